@@ -1,0 +1,25 @@
+"""The Numba options that every kernel shares."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from numba import njit
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(**options: Any) -> Callable[[Function], Function]:
+    """Compile a function that releases the GIL, and keep the machine code on disk.
+
+    Numba's cache notices edits to the function's own file only, so a kernel must not call a kernel
+    or read a constant from another file.
+    """
+
+    def compile_(function: Function) -> Function:
+        settings = {"nogil": True, "error_model": "numpy", **options}
+        try:
+            return cast(Function, njit(cache=True, **settings)(function))
+        except RuntimeError:  # no folder that the cache could be written to
+            return cast(Function, njit(**settings)(function))
+
+    return compile_

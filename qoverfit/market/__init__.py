@@ -1,0 +1,1 @@
+"""Files to clean prices, the clock that they keep, and simulated markets."""
