@@ -1,9 +1,11 @@
 """The Numba options that every kernel shares."""
 
+import logging
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from numba import njit
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -23,3 +25,20 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
             return cast(Function, njit(**settings)(function))
 
     return compile_
+
+
+class _FirstCompile(event.Listener):
+    """Explains the pause of a first run. Loading from the cache raises no event."""
+
+    said = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.said and started.data["dispatcher"].__module__.startswith("qoverfit."):
+            self.said = True
+            logging.getLogger("qoverfit").warning("Compiling; later runs will skip this.")
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _FirstCompile())

@@ -55,11 +55,11 @@ class Clock:
     @cached_property
     def bar_size(self) -> pd.Timedelta:
         """The usual step from one bar to the next."""
-        return pd.Timedelta(microseconds=self._step)
+        return pd.Timedelta(microseconds=self.step)
 
     @cached_property
     def intraday(self) -> bool:
-        return self._step < _DAY * 20 // 24
+        return self.step < _DAY * 20 // 24
 
     @cached_property
     def bars_per_year(self) -> float:
@@ -69,43 +69,46 @@ class Clock:
 
     def earlier(self, span: str) -> Ints:
         """For each bar, the last bar stamped at or before `span` ago; -1 where there is none."""
-        return np.searchsorted(self._stamps, self._stamps - self._length(span), side="right") - 1
-
-    def later(self, span: str) -> Ints:
-        """For each bar, the first bar stamped at or after `span` on; the bar count if none is."""
-        return np.searchsorted(self._stamps, self._stamps + self._length(span))
+        return np.searchsorted(self.stamps, self.stamps - self.length(span), side="right") - 1
 
     def resolve(self, window: object, name: str = "window") -> Window:
         """Check a window, and turn a span into bars wherever that is exact."""
         if isinstance(window, pd.Timedelta | np.timedelta64) or hasattr(window, "total_seconds"):
             window = spell_span(pd.Timedelta(window) / pd.Timedelta(microseconds=1))
         if isinstance(window, str):
-            length = self._length(window, name)
-            return length // self._step if self._even and length % self._step == 0 else window
-        if isinstance(window, int | float | np.number) and window >= 1 and window % 1 == 0:
+            length = self.length(window, name)
+            return length // self.step if self._even and length % self.step == 0 else window
+        if isinstance(window, int | float | np.integer) and window >= 1 and window % 1 == 0:
             return int(window)
         raise InputError(
             f"The {name} {window} is neither a whole number of bars, 1 or more, "
             'nor a clock span such as "24h" or "5d".'
         )
 
-    def _length(self, span: str, name: str = "window") -> int:
+    def count(self, window: object) -> float:
+        """About how many bars a window holds, closures aside."""
+        resolved = self.resolve(window)
+        return resolved if isinstance(resolved, int) else self.length(resolved) / self.step
+
+    def length(self, span: str, name: str = "window") -> int:
+        """The microseconds in `span`, capped just past the end of the history."""
         length = parse_span(span)
         if length is None:
             raise InputError(
                 f"The {name} {span!r} is no clock span. Give a number of bars, or a number with "
                 's, min, h, d or w, such as "24h".'
             )
-        if length < self._step:
-            size = spell_span(self._step)
+        if length < self.step:
+            size = spell_span(self.step)
             raise InputError(
                 f"The {name} {span!r} is shorter than one bar ({size}). "
                 f"Use {size!r} or more, or finer prices."
             )
-        return min(length, int(self._stamps[-1] - self._stamps[0]) + self._step)
+        return min(length, int(self.stamps[-1] - self.stamps[0]) + 2 * self.step)
 
     @cached_property
-    def _stamps(self) -> Ints:
+    def stamps(self) -> Ints:
+        """Each bar's time in microseconds."""
         stamps = self.index.as_unit("us").asi8
         if np.diff(stamps).min() < _DAY * 20 // 24:
             return stamps
@@ -114,10 +117,11 @@ class Clock:
         return days * _DAY if np.diff(days).min() > 0 else stamps
 
     @cached_property
-    def _step(self) -> int:
-        steps = np.diff(self._stamps)
+    def step(self) -> int:
+        """The bar size in microseconds."""
+        steps = np.diff(self.stamps)
         return int(np.partition(steps, (len(steps) - 1) // 2)[(len(steps) - 1) // 2])
 
     @cached_property
     def _even(self) -> bool:
-        return bool((np.diff(self._stamps) == self._step).all())
+        return bool((np.diff(self.stamps) == self.step).all())

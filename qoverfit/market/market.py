@@ -42,7 +42,7 @@ class Market:
     @cached_property
     def fingerprint(self) -> str:
         """A short hash of the timestamps and prices."""
-        digest = hashlib.sha256(np.ascontiguousarray(self.frame.index.as_unit("us").asi8))
+        digest = hashlib.sha256(np.ascontiguousarray(self.frame.index.as_unit("us").asi8).data)
         for column in ("open", "high", "low", "close"):
-            digest.update(np.ascontiguousarray(self.frame[column]))
+            digest.update(np.ascontiguousarray(self.frame[column]).data)
         return digest.hexdigest()[:16]

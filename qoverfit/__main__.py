@@ -1,0 +1,3 @@
+from qoverfit.cli import main
+
+main(prog_name="qoverfit")
