@@ -1,0 +1,69 @@
+"""The figures of the trial that the user would trade."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from qoverfit.blocks import BlockTable, scores
+from qoverfit.blocks.table import RUIN
+from qoverfit.validation.verdict.luck import round_trips, standardise, timing_of
+
+
+@dataclass(frozen=True)
+class Winner:
+    """Sharpe ratios are annual, and NaN where nothing varies.
+
+    Attributes
+    ----------
+    z : its own timing score, with no allowance for the search.
+    sharpe, total_return : of the backtest.
+    timing_sharpe : after costs, with the market's drift left out.
+    cost_drag : what costs take off `timing_sharpe`.
+    passive_sharpe : the part of `sharpe` that holding its average position would have earned.
+    risk_ratio : the volatility of its timing returns over that of its backtest.
+    """
+
+    trades: float
+    ruined: bool
+    z: float
+    sharpe: float
+    total_return: float
+    timing_sharpe: float
+    cost_drag: float
+    passive_sharpe: float
+    risk_ratio: float
+
+    @staticmethod
+    def of(row: BlockTable, trades_known: bool) -> Winner:
+        """Read a table of one trial."""
+        timing, own = timing_of(row), standardise(row, min_trades=0)
+        sharpe, net = float(scores.sharpe(row)[0]), timing_sharpe(row, slice(None))
+        scatter = float(row.squares.sum() - row.returns.sum() ** 2 / row.bars.sum())
+        timing_scatter = float(timing.active_squares.sum())
+        risk_ratio = math.sqrt(timing_scatter / scatter) if math.isfinite(sharpe) else math.nan
+        return Winner(
+            trades=float(round_trips(row, trades_known)[0]),
+            ruined=bool(row.growth.min() <= RUIN / 2),
+            z=float(own.z[0]) if len(own.z) else math.nan,
+            sharpe=sharpe,
+            total_return=float(scores.total_return(row)[0]),
+            timing_sharpe=net,
+            cost_drag=_per_risk(row.costs.sum(), timing_scatter, row.years),
+            passive_sharpe=sharpe - float(np.nan_to_num(net)) * risk_ratio,
+            risk_ratio=risk_ratio,
+        )
+
+
+def timing_sharpe(row: BlockTable, blocks: slice) -> float:
+    """One trial's annual Sharpe ratio over `blocks`, after costs and without the market's drift."""
+    timing = timing_of(row)
+    gain = timing.active[0, blocks].sum() - row.costs[0, blocks].sum()
+    years = row.bars[blocks].sum() / row.bars_per_year
+    return _per_risk(gain, timing.active_squares[0, blocks].sum(), years)
+
+
+def _per_risk(gain: float, squares: float, years: float) -> float:
+    return float(gain / math.sqrt(squares * years)) if squares > 0 else math.nan
