@@ -1,0 +1,1 @@
+"""Each chart of the report, as a function from a study to a matplotlib `Figure`."""

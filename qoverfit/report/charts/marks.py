@@ -1,0 +1,125 @@
+"""What many charts share: thinning, time and percent axes, bars and labels."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib import dates
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.collections import PolyCollection
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
+from numpy.typing import ArrayLike
+
+from qoverfit._arrays import Floats, Ints
+from qoverfit.report import spell
+from qoverfit.report.charts import style
+from qoverfit.report.layout import clean
+
+
+def thin(values: ArrayLike, runs: int = 400) -> Ints:
+    """Positions that draw like the whole series: its ends, and each run's lowest and highest."""
+    series = np.asarray(values, dtype=np.float64)
+    if len(series) <= 2 * runs:
+        return np.arange(len(series))
+    length = -(-len(series) // runs)
+    rows = np.pad(series, (0, -len(series) % length), mode="edge").reshape(-1, length)
+    missing = np.isnan(rows)
+    lowest = np.where(missing, np.inf, rows).argmin(axis=1)
+    highest = np.where(missing, -np.inf, rows).argmax(axis=1)
+    starts = np.arange(len(rows)) * length
+    return np.unique(np.concatenate([[0, len(series) - 1], starts + lowest, starts + highest]))
+
+
+def thin_points(x: Floats, y: Floats, cells: int = 45) -> Ints:
+    """Positions of the finite points, or if they are many, of the extremes and one in each cell."""
+    finite = np.flatnonzero(np.isfinite(x) & np.isfinite(y))
+    if len(finite) <= cells * cells // 2:
+        return finite
+    both = np.stack([x[finite], y[finite]])
+    spread = np.maximum(np.ptp(both, axis=1, keepdims=True), 1e-300)
+    column, row = ((both - both.min(axis=1, keepdims=True)) / spread * (cells - 1)).astype(int)
+    occupants = np.unique(column * cells + row, return_index=True)[1]
+    return finite[np.unique([*occupants, *both.argmin(axis=1), *both.argmax(axis=1)])]
+
+
+def days(times: Any) -> Any:
+    """Timestamps as matplotlib's day numbers, by their own wall clock."""
+    if isinstance(times, pd.Timestamp):
+        return float(days([times])[0])
+    return dates.date2num(pd.DatetimeIndex(times).tz_localize(None).to_numpy())
+
+
+def line(axes: Axes, series: pd.Series, **look: Any) -> None:
+    """Plot a series against its timestamps, thinned."""
+    kept = series.iloc[thin(series)]
+    axes.plot(days(kept.index), kept.to_numpy(), **look)
+
+
+def time_axis(axes: Axes, first: pd.Timestamp, last: pd.Timestamp) -> None:
+    """Run the x axis from `first` to `last`, with a few round dates."""
+    low, high = days([first, last])
+    most = 9 if axes.figure.bbox.width / axes.figure.dpi == style.WIDE else 5
+    locator = dates.AutoDateLocator(minticks=2, maxticks=most)
+    ticks = locator.tick_values(*dates.num2date([low, high]))
+    ticks = ticks[(ticks >= low) & (ticks <= high)]
+    axes.set_xticks(ticks, dates.ConciseDateFormatter(locator).format_ticks(ticks))
+    axes.set_xlim(low, high)
+
+
+def percent_axis(axis: Axis) -> None:
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{style.tick(100 * value)}%"))
+
+
+def log_axis(axes: Axes, which: str, low: float, high: float) -> None:
+    """Make axis "x" or "y" logarithmic over positive `low` to `high`, with a few round ticks."""
+    getattr(axes, f"set_{which}scale")("log")
+    axis = getattr(axes, f"{which}axis")
+    powers = 10.0 ** np.arange(np.floor(np.log10(low)), np.ceil(np.log10(high)) + 1)
+    choices = [np.outer(powers, steps).ravel() for steps in ([1], [1, 3], [1, 2, 5])]
+    choices = [ticks[(ticks >= low) & (ticks <= high)] for ticks in choices]
+    ticks = next((ticks for ticks in choices if len(ticks) >= 4), choices[-1])
+    if len(ticks) < 3:
+        ticks = np.array(MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(low, high))
+        ticks = ticks[(ticks >= low) & (ticks <= high)]
+    ticks = ticks[:: -(-len(ticks) // 6) or 1]
+    axis.set_ticks(ticks, [style.tick(t) if 1e-4 <= t < 1e6 else f"{t:.0e}" for t in ticks])
+    axis.set_minor_locator(NullLocator())
+
+
+def categories(axis: Axis, names: Sequence[object], most: int = 12, length: int = 12) -> None:
+    """Label positions 0, 1, 2... with users' `names`, skipping some if there are over `most`."""
+    places = range(0, len(names), -(-len(names) // most) or 1)
+    axis.set_ticks(places, [label(spell.setting(names[place]), length) for place in places])
+
+
+def label(text: str, length: int = 40) -> str:
+    """A user's text, made fit for a chart."""
+    return spell.shorten(clean(text), length)
+
+
+def bars(
+    axes: Axes,
+    places: ArrayLike,
+    ends: ArrayLike,
+    *,
+    starts: ArrayLike = 0.0,
+    width: ArrayLike = 0.7,
+    across: bool = False,
+    **look: Any,
+) -> None:
+    """Bars as one artist, which is many times quicker than `Axes.bar`; `across` lays them flat."""
+    middle, end, start, breadth = np.broadcast_arrays(places, ends, starts, width)
+    end = np.where(np.isfinite(end), end, start)
+    near, far = middle - breadth / 2, middle + breadth / 2
+    corners = np.array([(near, start), (near, end), (far, end), (far, start)]).transpose(2, 0, 1)
+    shapes = PolyCollection(list(corners[..., ::-1] if across else corners), linewidths=0, **look)
+    axes.add_collection(shapes)
+    axes.autoscale_view()
+
+
+def baseline(axes: Axes, level: float = 0.0) -> None:
+    axes.axhline(level, color=style.MUTED, linewidth=0.6, zorder=1.5)

@@ -1,0 +1,1 @@
+"""What a study's report says: each module turns one subject into sections."""
