@@ -1,0 +1,106 @@
+"""What a ledger holds: runs, seals and looks."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from qoverfit._plain import plain
+from qoverfit.ledger.datasets import Dataset
+
+
+@dataclass(frozen=True)
+class Rule:
+    """The rule that a run tried. `source` is kept to be read, and is never executed."""
+
+    source: str
+    hash: str
+    origin: str | None
+
+
+@dataclass(frozen=True)
+class Result:
+    """What a run found, and what it adds to the count of tries. None is undefined.
+
+    Attributes
+    ----------
+    best, sharpe : the winner's parameters and its backtest's annual Sharpe ratio.
+    alone, p_value : the run's own p-value, and the one that allowed for the tries before it.
+    novelty : how much of a new idea the run was, from 0 to 1.
+    z, allowance : its best timing z-score, and what selection, its own or inherited, adds to that.
+    """
+
+    trials: int
+    years: float
+    best: dict[str, Any] | None
+    sharpe: float | None
+    alone: float | None
+    z: float | None
+    p_value: float | None = None
+    novelty: float = 0.0
+    allowance: float = 0.0
+    label: str | None = None
+    expected_sharpe: float | None = None
+    expected_range: list[float | None] | None = None
+
+
+@dataclass(frozen=True)
+class Run:
+    """One analysis, sweep, backtest or audit. `repeats` is the identical run before it, if any."""
+
+    number: int
+    at: str
+    version: str
+    kind: str
+    name: str
+    note: str
+    key: str = field(repr=False)
+    repeats: int | None
+    rule: Rule | None
+    settings: dict[str, Any]
+    result: Result
+    datasets: tuple[Dataset, ...]
+
+    @property
+    def data(self) -> str:
+        return ", ".join(dataset.name for dataset in self.datasets)
+
+    @property
+    def last(self) -> pd.Timestamp:
+        """The last bar that the run saw."""
+        return max(dataset.last for dataset in self.datasets)
+
+
+@dataclass(frozen=True)
+class Seal:
+    """The bars of a market from `start` on, set aside when `after_run` was the last run."""
+
+    number: int
+    at: str
+    after_run: int
+    dataset: Dataset
+    start: pd.Timestamp
+    note: str
+
+
+@dataclass(frozen=True)
+class Look:
+    """One scoring of a run's winner on bars that it had not seen."""
+
+    at: str
+    run: int
+    kind: str
+    key: str = field(repr=False)
+    first: pd.Timestamp
+    last: pd.Timestamp
+    note: str
+    result: dict[str, Any]
+
+
+def digest(*parts: object) -> str:
+    """A short hash of anything that JSON can hold."""
+    return hashlib.sha256(json.dumps(plain(parts), sort_keys=True).encode()).hexdigest()[:16]
