@@ -67,9 +67,10 @@ class Clock:
         span = (self.index[-1] - self.index[0]) / pd.Timedelta(microseconds=1)
         return (len(self) - 1) / span * _YEAR
 
-    def earlier(self, span: str) -> Ints:
-        """For each bar, the last bar stamped at or before `span` ago; -1 where there is none."""
-        return np.searchsorted(self.stamps, self.stamps - self.length(span), side="right") - 1
+    def earlier(self, span: str, bars: int) -> Ints:
+        """For each of the first `bars`, the last bar stamped at or before `span` ago, or -1."""
+        stamps = self.stamps[:bars]
+        return np.searchsorted(stamps, stamps - self.length(span), side="right") - 1
 
     def resolve(self, window: object, name: str = "window") -> Window:
         """Check a window, and turn a span into bars wherever that is exact."""

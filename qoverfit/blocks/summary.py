@@ -1,0 +1,58 @@
+"""A few figures per trial over all its blocks, and which trials add nothing to a search."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from qoverfit._arrays import Bools, Floats
+from qoverfit.blocks import scores
+from qoverfit.blocks.table import RUIN, BlockTable
+
+
+def summarise(table: BlockTable) -> dict[str, np.ndarray]:
+    """Each trial's scores, trades and exposure, and a fingerprint of its returns."""
+    exposure = table.exposure.sum(axis=1) / table.bars.sum()
+    names = [name for name in scores.SCORES if table.path or name not in scores.PATH_SCORES]
+    summary = {name: scores.SCORES[name](table, None) for name in names}
+    for ratio in ("sharpe", "sortino"):
+        summary[ratio][exposure == 0] = np.nan
+    in_order = (table.returns * np.sqrt(np.arange(2.0, len(table.bars) + 2))).sum(axis=1)
+    return summary | {
+        "trades": np.rint(table.trades.sum(axis=1)).astype(np.int64),
+        "exposure": exposure,
+        "ruined": table.growth.min(axis=1) <= RUIN / 2,
+        "fingerprint": _rounded(in_order) * np.uint64(0x9E3779B1)
+        + _rounded(table.squares.sum(axis=1)),
+    }
+
+
+@dataclass(frozen=True)
+class Census:
+    """Counts of trials. `distinct` marks those that trade and are the first of their kind."""
+
+    trials: int
+    dead: int
+    duplicates: int
+    ruined: int
+    distinct: Bools = field(repr=False)
+
+    @staticmethod
+    def of(summary: Mapping[str, np.ndarray]) -> Census:
+        live = np.flatnonzero(summary["exposure"] > 0)
+        distinct = np.zeros(len(summary["exposure"]), np.bool_)
+        distinct[live[np.unique(summary["fingerprint"][live], return_index=True)[1]]] = True
+        return Census(
+            trials=len(distinct),
+            dead=len(distinct) - len(live),
+            duplicates=len(live) - int(distinct.sum()),
+            ruined=int(summary["ruined"].sum()),
+            distinct=distinct,
+        )
+
+
+def _rounded(values: Floats) -> np.ndarray:
+    """The leading bits of each value, which rounding in the sums does not reach."""
+    return (values.view(np.uint64) + np.uint64(1 << 23)) >> np.uint64(24)

@@ -1,0 +1,1 @@
+"""A rule, a grid and prices to trades and the block table."""

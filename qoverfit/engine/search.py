@@ -1,0 +1,177 @@
+"""A whole grid, simulated: the table of trials, and their block table for the statistics."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, lru_cache, partial
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from qoverfit._arrays import Bools, Floats, Ints
+from qoverfit.blocks import BlockTable, Chunks, KeptChunks
+from qoverfit.blocks.summary import Census, summarise
+from qoverfit.engine.pool import Pool
+from qoverfit.engine.replay import Replay, holding, replay, splice
+from qoverfit.engine.simulation import LateWarmup, Simulation
+
+Summary = TypeVar("Summary")
+
+_JOB_TRIALS = 1024
+_JOB_CELLS = 25_000_000  # trials times bars: some milliseconds of work
+_MEGABYTE = 2**20
+
+
+class Sweep:
+    """Every trial of a grid, scored over the same bars.
+
+    Attributes
+    ----------
+    table : a row per trial: its parameters, then its scores.
+    start : the first scored timestamp, after the longest warm-up.
+    """
+
+    def __init__(self, simulation: Simulation, executor: Any = None) -> None:
+        self.simulation = simulation
+        self.name = simulation.strategy.name
+        self.parameters = list(simulation.grid.values)
+        self.replays = lru_cache(maxsize=2)(self._replays)
+        while True:
+            self._pool = Pool(simulation, executor)
+            try:
+                self._summary, self._kept = self._first_pass(remote=executor is not None)
+                break
+            except LateWarmup as late:
+                simulation.warm_up(late.args[0])
+        self.index = simulation.basket.index
+        self.edges = simulation.edges
+
+    def __len__(self) -> int:
+        return len(self.simulation.grid)
+
+    def __repr__(self) -> str:
+        return f"<Sweep of {self.name}: {len(self):,} trials scored from {self.start}>"
+
+    @property
+    def start(self) -> pd.Timestamp:
+        return self.index[0]
+
+    @cached_property
+    def census(self) -> Census:
+        """Which trials never trade, repeat another, or lose everything."""
+        return Census.of(self._summary)
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        scores = {name: values for name, values in self._summary.items() if name != "fingerprint"}
+        # A rule's own parameter keeps its name even if a score has the same one.
+        named = {f"{name}_" * (name in self.parameters) or name: scores[name] for name in scores}
+        return pd.DataFrame(self.simulation.grid.columns() | named, copy=False)
+
+    @cached_property
+    def chunks(self) -> Chunks:
+        """The block table: kept if it is small or was dear, and otherwise simulated on demand."""
+        if not self._kept:
+            return SimulatedChunks(self.simulation, self._pool, np.arange(len(self)))
+        table, self._kept = BlockTable.stack(self._kept), []
+        return KeptChunks(table.take(np.argsort(table.ids)))
+
+    @cached_property
+    def benchmark(self) -> Floats:
+        """The net return of buying and holding, on each scored bar."""
+        legs = zip(self.simulation.legs, self.simulation.starts, strict=True)
+        held = (replay(leg, holding(leg, start)).returns for leg, start in legs)
+        return self.simulation.basket.mix(held)
+
+    @cached_property
+    def moves(self) -> Floats:
+        """The market's return, before costs, over which each bar's position is held."""
+        return self.simulation.basket.mix(leg.moves for leg in self.simulation.legs)
+
+    def settings(self, trial: int) -> dict[str, Any]:
+        """One trial's parameters."""
+        return self.simulation.grid.parameters(trial)
+
+    def returns(self, trial: int) -> Floats:
+        """One trial's net return on each scored bar."""
+        return self.simulation.basket.mix(run.returns for run in self.replays(trial))
+
+    def positions(self, trial: int) -> Floats | None:
+        """One trial's position on each scored bar; a basket has no single one."""
+        first, *others = self.replays(trial)
+        return None if others else first.positions[self.simulation.starts[0] :]
+
+    def joined(self, pieces: Sequence[tuple[int, int, int | None]]) -> Floats:
+        """The returns of one account that trades each `(first bar, end bar, trial)` in turn."""
+        basket = self.simulation.basket
+        returns = []
+        for leg, start, places in zip(
+            self.simulation.legs, basket.starts, basket.places, strict=True
+        ):
+            fills = {trial: leg.fills(trial) for *_, trial in pieces if trial is not None}
+            own = start + np.searchsorted(places, [piece[:2] for piece in pieces])
+            parts = [(*bars, fills.get(piece[2])) for bars, piece in zip(own, pieces, strict=True)]
+            returns.append(replay(leg, splice(leg, parts)).returns)
+        return basket.mix(returns)[pieces[0][0] : pieces[-1][1]]
+
+    def _replays(self, trial: int) -> list[Replay]:
+        return [replay(leg, leg.fills(trial)) for leg in self.simulation.legs]
+
+    def _first_pass(self, remote: bool) -> tuple[dict[str, np.ndarray], list[BlockTable]]:
+        simulation, began = self.simulation, time.monotonic()
+        bars = sum(len(leg) for leg in simulation.legs)
+        jobs = simulation.grid.jobs(min(max(_JOB_CELLS // bars, 36), _JOB_TRIALS))
+        trial_bytes = 8 * len(simulation.edges) * (12 if simulation.timing else 7)
+        wanted = len(self) * trial_bytes <= (32 if remote else 256) * _MEGABYTE
+        summary: dict[str, np.ndarray] = {}
+        kept: list[BlockTable] = []
+        results = self._pool.map(partial(_first_look, keep=wanted), jobs, "Searching")
+        for job, (scores, table) in zip(jobs, results, strict=True):
+            for name, values in scores.items():
+                if name not in summary:
+                    summary[name] = np.empty(len(self), values.dtype)
+                summary[name][job] = values
+            # Simulating again is cheap, unless the rule is slow: allow more for each second spent.
+            allowed = (32 + 16 * (time.monotonic() - began)) * _MEGABYTE
+            wanted = wanted and sum(map(len, kept)) * trial_bytes <= allowed
+            kept = [*kept, table] if wanted and table else []
+        return summary, kept
+
+
+class SimulatedChunks:
+    """The chunks of a table too large to keep, simulated anew on each pass."""
+
+    def __init__(self, simulation: Simulation, pool: Pool, ids: Ints) -> None:
+        self._simulation, self._pool, self._ids = simulation, pool, ids
+        self.bars = np.diff(simulation.edges).astype(np.float64)
+        self.bars_per_year = simulation.basket.bars_per_year
+
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    def map(self, summarise: Callable[[BlockTable], Summary]) -> Iterator[Summary]:
+        jobs = [
+            self._ids[first : first + _JOB_TRIALS] for first in range(0, len(self), _JOB_TRIALS)
+        ]
+        return self._pool.map(partial(_summarised, summarise), jobs, "Weighing")
+
+    def only(self, keep: Bools) -> SimulatedChunks:
+        return SimulatedChunks(self._simulation, self._pool, self._ids[keep[self._ids]])
+
+    def rows(self, ids: Ints) -> BlockTable:
+        return self._simulation.table(np.asarray(ids))
+
+
+def _first_look(
+    simulation: Simulation, trials: Ints, keep: bool
+) -> tuple[dict[str, np.ndarray], BlockTable | None]:
+    table = simulation.table(trials)
+    return summarise(table), table if keep else None
+
+
+def _summarised(
+    summarise: Callable[[BlockTable], Summary], simulation: Simulation, trials: Ints
+) -> Summary:
+    return summarise(simulation.table(trials))

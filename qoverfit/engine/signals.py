@@ -1,0 +1,183 @@
+"""A rule's answer, checked and packed into the bits that the kernels scan."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numba import uint64
+from numpy.typing import ArrayLike
+
+from qoverfit._arrays import Bools, Floats
+from qoverfit._jit import kernel
+from qoverfit.engine.bars import Bars
+from qoverfit.engine.history import History, read_only
+from qoverfit.engine.kernels import Signals, Words
+from qoverfit.engine.rules import Strategy
+from qoverfit.errors import InputError, unknown
+
+SIDES = ("long", "short", "both")
+
+
+def between(enter: ArrayLike, leave: ArrayLike) -> Bools:
+    """A signal that turns on where `enter` is true and stays on until `leave` is.
+
+    Where both are true, leaving wins. For both sides, subtract:
+    `1.0 * between(buy, sell) - between(short, cover)`.
+
+    >>> between([0, 1, 0, 0, 0], [0, 0, 0, 1, 0]).tolist()
+    [False, True, True, False, False]
+    """
+    entries, exits = (read_only(_truth(condition), np.bool_) for condition in (enter, leave))
+    if entries.ndim != 1 or entries.shape != exits.shape:
+        raise InputError(
+            f"between needs a value per bar in both conditions, not {entries.size:,} and "
+            f"{exits.size:,}."
+        )
+    return _latch(entries, exits)
+
+
+def call(strategy: Strategy, history: History, parameters: Mapping[str, Any]) -> tuple[Any, int]:
+    """The rule's signal, as booleans or floats, and the first bar that its indicators cover."""
+    bars = Bars(history)
+    signal = strategy.evaluate(bars, parameters)
+    if type(signal) is not np.ndarray or signal.dtype != np.bool_:
+        try:
+            signal = _as_array(signal, history)
+        except (TypeError, ValueError) as error:
+            raise InputError(
+                f"{strategy.describe(parameters)} must return true or false, or a number from -1 "
+                f"to 1, for each bar, but {error}."
+            ) from None
+    return signal, bars.ready
+
+
+def wrong_length(
+    strategy: Strategy, parameters: Mapping[str, Any], got: Any, bars: int
+) -> Exception:
+    found = f"{len(got):,} values" if got.ndim == 1 else f"an array of shape {got.shape}"
+    return InputError(
+        f"{strategy.describe(parameters)} returned {found} for {bars:,} bars. A signal must have "
+        "the length of the prices: one value per bar."
+    )
+
+
+class SignalBatch:
+    """Room for `count` signals on one market."""
+
+    def __init__(self, strategy: Strategy, history: History, count: int) -> None:
+        self._strategy, self._history = strategy, history
+        self._applies_side = "side" not in strategy.arguments
+        # A spare word ends every scan.
+        active, short = np.zeros((2, count, history.length // 64 + 2), np.uint64)
+        self._active_bytes = active.view(np.uint8)[:, : (history.length + 7) // 8]
+        # The sizes take no memory unless a fractional signal is written to them.
+        sizes = np.empty((count, history.length))
+        self.packed = Signals(active, short, np.zeros(count, np.bool_), sizes)
+        #: The first bar on which every one of these signals is warmed up.
+        self.ready = 0
+
+    def put(self, row: int, parameters: dict[str, Any], delay: int = 0) -> Any:
+        """Call the rule, keep its signal in `row`, and return it."""
+        side = parameters.pop("side", None) if self._applies_side else None
+        signal, ready = call(self._strategy, self._history, parameters)
+        if signal.shape != (self._history.length,):
+            raise wrong_length(self._strategy, parameters, signal, self._history.length)
+        if signal.dtype != np.bool_ and np.isnan(signal[0]):
+            ready = max(ready, _leading_blanks(signal))
+        if side is not None:
+            signal = _on_side(signal, side, ready)
+        if delay:
+            signal = np.concatenate((np.zeros(delay, signal.dtype), signal[:-delay]))
+        if signal.dtype == np.bool_:
+            self._active_bytes[row] = np.packbits(signal, bitorder="little")
+        elif _pack(read_only(signal), self.packed.active[row], self.packed.short[row]):
+            self._put_sizes(row, signal, parameters)
+        if ready > self.ready:
+            self.ready = ready
+        return signal
+
+    def _put_sizes(self, row: int, signal: Floats, parameters: Mapping[str, Any]) -> None:
+        sizes = self.packed.sizes[row]
+        sizes[:] = signal
+        sizes[np.isnan(sizes)] = 0
+        if max(sizes.max(), -sizes.min()) > 1:
+            bar = int(np.argmax(np.abs(sizes) > 1))
+            raise InputError(
+                f"{self._strategy.describe(parameters)} returned {sizes[bar]:g} on "
+                f"{self._history.index[bar]}. A signal is a share of equity from -1 to 1: "
+                "use np.sign or np.clip."
+            )
+        self.packed.fractional[row] = True
+
+
+def _as_array(signal: Any, history: History) -> np.ndarray:
+    if isinstance(signal, pd.Series):
+        stamps = signal.index
+        if isinstance(stamps, pd.DatetimeIndex) and not stamps.equals(history.index):
+            if len(stamps) == history.length and stamps.sort_values().equals(history.index):
+                signal = signal.sort_index()
+        if signal.dtype != np.bool_:
+            signal = signal.to_numpy(np.float64, na_value=np.nan)
+    values = np.asarray(signal)
+    if values.ndim == 0:
+        raise TypeError(f"it returned {signal!r}")
+    if values.dtype.kind not in "biufO":
+        raise TypeError(f"it returned values of type {values.dtype}")
+    return values if values.dtype == np.bool_ else values.astype(np.float64, copy=False)
+
+
+def _truth(condition: ArrayLike) -> Bools:
+    values = np.asarray(condition)
+    if values.dtype == np.bool_:
+        return values
+    return np.abs(pd.Series(condition).to_numpy(np.float64, na_value=0)) > 0
+
+
+def _leading_blanks(signal: Floats) -> int:
+    """The NaNs that open a signal, unless it also uses NaN for flat and so shows no warm-up."""
+    blank = np.isnan(signal)
+    first = int(blank.argmin())
+    says_flat = not blank[first:].any() or (signal == 0).any()
+    return first if says_flat else 0
+
+
+def _on_side(signal: Any, side: str, ready: int) -> Any:
+    if side not in SIDES:
+        raise unknown("side", side, SIDES)
+    if signal.dtype != np.bool_:
+        return (
+            signal if side == "both" else (np.maximum if side == "long" else np.minimum)(signal, 0)
+        )
+    if side == "long":
+        return signal
+    sided = -1.0 * signal if side == "short" else 2.0 * signal - 1
+    sided[:ready] = np.where(signal[:ready], sided[:ready], 0)
+    return sided
+
+
+@kernel()
+def _pack(signal: Floats, active: Words, short: Words) -> bool:
+    """Write the bits of a numeric signal, and say whether any size is other than 0 or 1."""
+    fractions = uint64(0)
+    for at in range((len(signal) + 63) // 64):
+        first, longs, shorts = uint64(at * 64), uint64(0), uint64(0)
+        for bit in range(uint64(min(64, len(signal) - at * 64))):
+            value = signal[first + bit]
+            longs |= uint64(value > 0) << bit
+            shorts |= uint64(value < 0) << bit
+            fractions |= uint64((abs(value) > 0) & (abs(value) != 1))
+        active[at], short[at] = longs | shorts, shorts
+    return bool(fractions)
+
+
+@kernel()
+def _latch(enter: Bools, leave: Bools) -> Bools:
+    held = np.empty(len(enter), np.bool_)
+    on = np.bool_(False)
+    for bar in range(len(enter)):
+        on = (on | enter[bar]) & ~leave[bar]
+        held[bar] = on
+    return held
