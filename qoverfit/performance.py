@@ -186,7 +186,7 @@ def by_period(
 
 def _checked(returns: pd.Series | ArrayLike, bars_per_year: float | None) -> tuple[Floats, float]:
     values = _values(returns)
-    index = getattr(returns, "index", None)
+    index = returns.index if isinstance(returns, pd.Series) else pd.RangeIndex(0)
     if isinstance(index, pd.PeriodIndex):
         index = index.to_timestamp()
     dated = isinstance(index, pd.DatetimeIndex) and len(index) > 1
