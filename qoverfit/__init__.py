@@ -29,6 +29,7 @@ _HOMES = {
     "analyze": "study.analysis",
     "audit": "study.auditing",
     "compare": "study.comparison",
+    "Holdout": "study.holdout",
     "Ledger": "ledger",
 }
 __all__ = sorted(_HOMES)

@@ -10,7 +10,7 @@ from qoverfit._arrays import Bools, Floats
 from qoverfit.blocks.table import BlockTable
 
 #: A variance below this share of the mean square is rounding error.
-_NO_VARIANCE = 1e-12
+NO_VARIANCE = 1e-12
 
 
 def total(values: Floats, blocks: Bools | None) -> Floats:
@@ -23,7 +23,7 @@ def sharpe_from_sums(sums: Floats, squares: Floats, bars: Floats | float) -> Flo
     with np.errstate(divide="ignore", invalid="ignore"):
         scatter = squares - sums * sums / bars
         ratio = sums / bars / np.sqrt(scatter / (bars - 1))
-        return np.where(scatter > _NO_VARIANCE * squares, ratio, np.nan)
+        return np.where(scatter > NO_VARIANCE * squares, ratio, np.nan)
 
 
 def sharpe(table: BlockTable, blocks: Bools | None = None) -> Floats:
@@ -78,11 +78,14 @@ PATH_SCORES = frozenset({"calmar", "max_drawdown"})
 
 def merit(table: BlockTable, objective: str, blocks: Bools | None = None) -> Floats:
     """The objective turned so that higher is better; NaN for a trial that holds nothing there."""
-    score = SCORES[objective](table, blocks)
+    ranked = as_merit(SCORES[objective](table, blocks), objective, total(table.growth, blocks))
+    return np.where(total(table.exposure, blocks) > 0, ranked, np.nan)
+
+
+def as_merit(score: Floats, objective: str, profit: Floats) -> Floats:
     if objective in ("sortino", "calmar"):  # undefined for want of a loss, which beats any ratio
-        score = np.where(np.isnan(score) & (total(table.returns, blocks) > 0), np.inf, score)
-    signed = -score if objective == "max_drawdown" else score
-    return np.where(total(table.exposure, blocks) > 0, signed, np.nan)
+        return np.where(np.isnan(score) & (profit > 0), np.inf, score)
+    return -score if objective == "max_drawdown" else score
 
 
 def _ratio(gain: Floats, risk: Floats) -> Floats:

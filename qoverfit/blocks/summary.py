@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 
 from qoverfit._arrays import Bools, Floats
 from qoverfit.blocks import scores
@@ -27,6 +28,18 @@ def summarise(table: BlockTable) -> dict[str, np.ndarray]:
         "fingerprint": _rounded(in_order) * np.uint64(0x9E3779B1)
         + _rounded(table.squares.sum(axis=1)),
     }
+
+
+def best_trial(table: pd.DataFrame, among: Bools, objective: str, min_trades: int) -> int | None:
+    """The first of the best rows `among` a summary's; with too few trades only if all have."""
+    score, profit, trades = (
+        table[name].to_numpy() for name in (objective, "total_return", "trades")
+    )
+    merit = np.where(among, scores.as_merit(score, objective, profit), np.nan)
+    for candidates in (np.where(trades >= min_trades, merit, np.nan), merit):
+        if not np.isnan(candidates).all():
+            return int(np.nanargmax(candidates))
+    return None
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,18 @@ report_option = click.option(
     help="Write a report to this .pdf or .html file. Repeatable.",
 )
 
+
+def csv_option(flag: str, help_: str) -> Decorator:
+    def check(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
+        if path:
+            from qoverfit.report.files import check_writable
+
+            check_writable(path)
+        return path
+
+    return click.option(flag, type=click.Path(path_type=Path), callback=check, help=help_)
+
+
 strategy_option = click.option(
     "--strategy",
     default="dip",
@@ -120,13 +132,17 @@ def ledger_options(command: Command) -> Command:
     @ledger_path_option
     @click.option("--no-ledger", is_flag=True, help="Neither count earlier tries nor record this.")
     @click.option("--note", "remark", default="", help="A remark to keep with the run.")
+    @click.option("--as-of", type=int, metavar="RUN", help="Count the ledger as it was at a run.")
     @wraps(command)
-    def gather(ledger_path: Path, no_ledger: bool, remark: str, **values: Any) -> Any:
+    def gather(
+        ledger_path: Path, no_ledger: bool, remark: str, as_of: int | None, **values: Any
+    ) -> Any:
         if no_ledger:
             return command(**values, recording={})
         from qoverfit.ledger import Ledger
 
-        result = command(**values, recording={"ledger": Ledger(ledger_path), "note": remark})
+        ledger = Ledger(ledger_path) if as_of is None else Ledger(ledger_path).as_of(as_of)
+        result = command(**values, recording={"ledger": ledger, "note": remark})
         note(f"Ledger: {ledger_path} (--no-ledger leaves it out).")
         return result
 

@@ -36,8 +36,7 @@ class Sweep:
     def __init__(self, simulation: Simulation, executor: Any = None) -> None:
         self.simulation = simulation
         self.name = simulation.strategy.name
-        self.parameters = list(simulation.grid.values)
-        self.replays = lru_cache(maxsize=2)(self._replays)
+        self.replays = lru_cache(maxsize=2)(partial(_replays, simulation))
         while True:
             self._pool = Pool(simulation, executor)
             try:
@@ -45,6 +44,9 @@ class Sweep:
                 break
             except LateWarmup as late:
                 simulation.warm_up(late.args[0])
+        # A parameter that has the name of a score gets an underscore in the table.
+        self.parameters = [name + "_" * (name in self._summary) for name in simulation.grid.values]
+        self.warmup = max(simulation.starts)
         self.index = simulation.basket.index
         self.edges = simulation.edges
 
@@ -66,9 +68,8 @@ class Sweep:
     @cached_property
     def table(self) -> pd.DataFrame:
         scores = {name: values for name, values in self._summary.items() if name != "fingerprint"}
-        # A rule's own parameter keeps its name even if a score has the same one.
-        named = {f"{name}_" * (name in self.parameters) or name: scores[name] for name in scores}
-        return pd.DataFrame(self.simulation.grid.columns() | named, copy=False)
+        values = self.simulation.grid.columns().values()
+        return pd.DataFrame(dict(zip(self.parameters, values, strict=True)) | scores, copy=False)
 
     @cached_property
     def chunks(self) -> Chunks:
@@ -116,9 +117,6 @@ class Sweep:
             returns.append(replay(leg, splice(leg, parts)).returns)
         return basket.mix(returns)[pieces[0][0] : pieces[-1][1]]
 
-    def _replays(self, trial: int) -> list[Replay]:
-        return [replay(leg, leg.fills(trial)) for leg in self.simulation.legs]
-
     def _first_pass(self, remote: bool) -> tuple[dict[str, np.ndarray], list[BlockTable]]:
         simulation, began = self.simulation, time.monotonic()
         bars = sum(len(leg) for leg in simulation.legs)
@@ -162,6 +160,10 @@ class SimulatedChunks:
 
     def rows(self, ids: Ints) -> BlockTable:
         return self._simulation.table(np.asarray(ids))
+
+
+def _replays(simulation: Simulation, trial: int) -> list[Replay]:
+    return [replay(leg, leg.fills(trial)) for leg in simulation.legs]
 
 
 def _first_look(

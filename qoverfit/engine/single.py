@@ -35,6 +35,13 @@ class TradeMetrics(Metrics):
     profit_factor: float
     average_trade: float
 
+    @property
+    def undefined(self) -> dict[str, str]:
+        if not self.trades:
+            return super().undefined | {"win_rate": "there are no trades"}
+        no_loss = {"profit_factor": "no trade lost"} if math.isnan(self.profit_factor) else {}
+        return super().undefined | no_loss
+
 
 @dataclass(frozen=True)
 class Standing:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from os import PathLike, fspath
 from typing import TYPE_CHECKING, Any
 
-from qoverfit.blocks import even_edges
 from qoverfit.blocks.scores import PATH_SCORES, SCORES
 from qoverfit.engine.account import Account
 from qoverfit.engine.catalogue import bundled_names, bundled_rule, load_rule
@@ -60,11 +59,8 @@ def backtest(
     guard(simulation, thorough=False)
     simulation.starts = [0] * len(markets)
     runs = [replay(leg, leg.fills(0)) for leg in simulation.legs]
-    if admitted.admission:
-        scored = replace(simulation, layout=_even_blocks, timing=True)
-        scored.warm_up()
-        _record(admitted.admission, "backtest", Sweep(scored), note)
-    return Backtest(simulation, 0, runs, admitted.notes)
+    tries = _record(admitted.admission, "backtest", simulation, note) if admitted.admission else ()
+    return Backtest(simulation, 0, runs, (*admitted.notes, *tries))
 
 
 def sweep(
@@ -106,8 +102,6 @@ def sweep(
         rule.for_search(trials.values),
         trials,
         terms,
-        layout=_even_blocks if ledger else None,
-        timing=bool(ledger),
         path=not PATH_SCORES.isdisjoint(columns),
         workers=thread_count(workers),
     )
@@ -115,7 +109,7 @@ def sweep(
     guard(simulation, thorough=False)
     search = Sweep(simulation, executor)
     if admitted.admission:
-        _record(admitted.admission, "sweep", search, note)
+        _record(admitted.admission, "sweep", simulation, note)
     return search
 
 
@@ -164,12 +158,17 @@ def guard(simulation: Simulation, thorough: bool) -> None:
     check_leg(max(simulation.legs, key=len), thorough)
 
 
-def _even_blocks(index: Any) -> Any:
-    return even_edges(len(index), 128)
+def _record(admission: Admission, kind: str, simulation: Simulation, note: str) -> Sequence[str]:
+    """Count a run in the ledger, which weighs it as `analyze` would; returns what it has to say."""
+    from qoverfit.study.judging import Judging
+    from qoverfit.study.study import Study
 
-
-def _record(admission: Admission, kind: str, search: Sweep, note: str) -> None:
-    from qoverfit.study.search_study import SearchStudy
-    from qoverfit.study.settings import Judging
-
-    SearchStudy(search, Judging()).record(admission, kind, note)
+    weighed = replace(simulation, layout=Judging().edges, timing=True)
+    weighed.legs = simulation.legs
+    try:
+        weighed.warm_up()
+        study = Study(Sweep(weighed), Judging())
+    except InputError as reason:
+        return (f"The ledger did not count this run. {reason}",)
+    study.record(admission, kind, note)
+    return study.history.sentences if study.history else ()

@@ -1,0 +1,96 @@
+"""Jobs on other processes or machines: a Dask client, or any `concurrent.futures.Executor`."""
+
+from __future__ import annotations
+
+import os
+import sys
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from threading import Lock
+from typing import Any
+
+from qoverfit._arrays import Ints
+from qoverfit.engine.simulation import Simulation
+from qoverfit.errors import InputError
+
+_NEEDS_EXTRA = 'Running on a cluster needs the "cluster" extra: pip install ".[cluster]".'
+
+# A worker unpacks each search once, and keeps only the latest, with its remembered indicators.
+_latest: dict[str, Simulation] = {}
+_unpacking = Lock()
+
+
+@contextmanager
+def connected(scheduler: str | None) -> Iterator[Any]:
+    """A Dask client of the scheduler at this address, or None for no address."""
+    if scheduler is None:
+        yield None
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError(_NEEDS_EXTRA) from None
+    try:
+        client = Client(scheduler, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"Cannot reach a Dask scheduler at {scheduler!r}: {error}. Start one with "
+            "`dask scheduler`, and give the address that it prints."
+        ) from None
+    with client:
+        yield client
+
+
+class Remote:
+    """One simulation on an executor. Dask is sent it once; other executors, with every job."""
+
+    def __init__(self, executor: Any, simulation: Simulation) -> None:
+        if not hasattr(executor, "submit"):
+            raise InputError(f"The executor {executor!r} is neither a Dask client nor an Executor.")
+        self._executor, self._key = executor, uuid.uuid4().hex
+        self._parcel: Any = _packed(simulation, simulation.strategy.function)
+        self._options: dict[str, Any] = {}
+        self.width = os.cpu_count() or 1
+        if hasattr(executor, "scheduler_info"):
+            from dask import delayed
+
+            # Unlike a scattered value, this one is made again if the worker that holds it dies.
+            self._parcel = executor.compute(delayed(self._parcel, traverse=False))
+            self._options = {"pure": False}
+            self.width = max(sum(executor.nthreads().values()), 2)
+
+    @property
+    def connected(self) -> bool:
+        """False once the client is closed; evidence asked for later is then computed locally."""
+        closed = getattr(self._executor, "status", "running") != "running"
+        flags = ("_shutdown", "_shutdown_thread")
+        return not closed and not any(
+            getattr(self._executor, flag, False) is True for flag in flags
+        )
+
+    def submit(self, task: Callable[[Simulation, Ints], Any], job: Ints) -> Any:
+        return self._executor.submit(
+            _run, self._key, self._parcel, _packed(task), job, **self._options
+        )
+
+
+def _packed(value: object, rule: object = None) -> bytes:
+    import cloudpickle
+
+    # Workers cannot import a rule's file by the name that it was loaded under.
+    module = sys.modules.get(getattr(rule, "__module__", None) or "")
+    if module and module.__name__.startswith("qoverfit_rule_"):
+        cloudpickle.register_pickle_by_value(module)
+    return bytes(cloudpickle.dumps(value))
+
+
+def _run(key: str, parcel: bytes, task: bytes, job: Ints) -> Any:
+    import cloudpickle
+
+    with _unpacking:
+        if key not in _latest:
+            _latest.clear()
+            _latest[key] = cloudpickle.loads(parcel)
+        simulation = _latest[key]
+    return cloudpickle.loads(task)(simulation, job)

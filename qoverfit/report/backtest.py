@@ -1,0 +1,78 @@
+"""One backtest for the terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from qoverfit.report import spell
+from qoverfit.report.console import render
+from qoverfit.report.model import Block, Bullets, Table, Text
+
+if TYPE_CHECKING:
+    from qoverfit.engine.single import Backtest
+
+_LISTED = 12
+_FIGURES: dict[str, tuple[str, Callable[[Any], str]]] = {
+    "total_return": ("Total return", spell.percent),
+    "cagr": ("Annual growth", spell.percent),
+    "volatility": ("Volatility", spell.percent),
+    "sharpe": ("Sharpe", spell.number),
+    "sortino": ("Sortino", spell.number),
+    "calmar": ("Calmar", spell.number),
+    "max_drawdown": ("Maximum drawdown", spell.percent),
+    "max_drawdown_bars": ("Longest drawdown (bars)", spell.count),
+    "trades": ("Trades", spell.count),
+    "exposure": ("Exposure", spell.percent),
+    "turnover": ("Turnover a year", spell.significant),
+    "win_rate": ("Win rate", spell.percent),
+    "profit_factor": ("Profit factor", spell.number),
+    "average_trade": ("Average trade", partial(spell.percent, digits=2)),
+}
+_TRADES: dict[str, tuple[str, Callable[[Any], str]]] = {
+    "symbol": ("Symbol", str),
+    "entry_time": ("Entry", spell.moment),
+    "exit_time": ("Exit", spell.moment),
+    "side": ("Side", str),
+    "entry_price": ("In at", partial(spell.significant, digits=6)),
+    "exit_price": ("Out at", partial(spell.significant, digits=6)),
+    "return": ("Return", partial(spell.percent, digits=2, signed=True)),
+    "pnl": ("Profit", partial(spell.number, digits=0, signed=True)),
+    "exit_reason": ("Why", str),
+}
+
+
+def terminal(run: Backtest) -> str:
+    index, trades, held = run.returns.index, run.trades, run.buy_and_hold
+    rows = [
+        [
+            label,
+            say(getattr(run.metrics, name)),
+            say(getattr(held, name)) if hasattr(held, name) else "",
+        ]
+        for name, (label, say) in _FIGURES.items()
+    ]
+    blocks: list[Block] = [
+        Text(f"{run.name}: {spell.settings(run.parameters)}. {spell.period(index[0], index[-1])}."),
+        Table(["", "The rule", "Buy and hold"], rows),
+    ]
+    if len(trades):
+        columns = {name: column for name, column in _TRADES.items() if name in trades}
+        some = f"The last {_LISTED} trades (--trades-csv writes all)"
+        title = some if len(trades) > _LISTED else "Trades"
+        blocks.append(Table.of(trades.tail(_LISTED), columns, title=title))
+    stands = [
+        f"{each.symbol} ends {_position(each.position)}. {each.order or 'No order is due.'}"
+        for each in run.standing
+    ]
+    undefined = [
+        f"{_FIGURES[name][0]} is undefined: {why}." for name, why in run.metrics.undefined.items()
+    ]
+    blocks.append(Bullets("Notes", [*stands, *undefined, *run.notes]))
+    blocks.append(Text("One backtest cannot tell skill from luck: `qoverfit analyze` can."))
+    return render(blocks)
+
+
+def _position(size: float) -> str:
+    return f"{abs(size):.0%} {'long' if size > 0 else 'short'}" if size else "flat"
