@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -20,6 +21,24 @@ class Rule:
     source: str
     hash: str
     origin: str | None
+    file_hash: str | None
+
+    @staticmethod
+    def of(source: str, origin: str | None) -> Rule:
+        """`origin` is a bundled name or "FILE.py:NAME", kept so as to work from any folder."""
+        file = _file(origin)
+        if origin and file:
+            origin = f"{file.resolve()}:{origin.rpartition(':')[2]}"
+        return Rule(source, digest(source), origin, _hash(file))
+
+    @property
+    def file(self) -> Path | None:
+        return _file(self.origin)
+
+    @property
+    def intact(self) -> bool:
+        """Whether its file, if it has one, is still byte for byte the one that was run."""
+        return not self.file or (self.file_hash is not None and _hash(self.file) == self.file_hash)
 
 
 @dataclass(frozen=True)
@@ -104,3 +123,15 @@ class Look:
 def digest(*parts: object) -> str:
     """A short hash of anything that JSON can hold."""
     return hashlib.sha256(json.dumps(plain(parts), sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _file(origin: str | None) -> Path | None:
+    file, suffix, _ = (origin or "").rpartition(".py")
+    return Path(file + suffix).expanduser() if suffix else None
+
+
+def _hash(file: Path | None) -> str | None:
+    try:
+        return hashlib.sha256(file.read_bytes()).hexdigest()[:16] if file else None
+    except OSError:
+        return None

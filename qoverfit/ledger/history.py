@@ -50,9 +50,7 @@ def recount(
 ) -> History:
     """The history of the last of `runs`, which may set out to redo the run `replayed`."""
     run = runs[-1]
-    distinct = [each for each in runs if not each.repeats]
-    tries, trials = len(distinct), sum(each.result.trials for each in distinct)
-    ideas = max(1.0, sum(each.result.novelty for each in distinct))
+    tries, trials, ideas = count_tries(runs)
     alone, p_value = (math.nan if p is None else p for p in (run.result.alone, run.result.p_value))
 
     opening = f"Run {run.number} in {ledger}"
@@ -83,6 +81,13 @@ def recount(
         )
     counts = (tries, trials, ideas, holdout, tuple(sentences), tuple(runs))
     return History(ledger, run.number, run.repeats, alone, after_selection, p_value, *counts)
+
+
+def count_tries(runs: Sequence[Run]) -> tuple[int, int, float]:
+    """The different runs among `runs`, their trials, and the unrelated ideas they amount to."""
+    results = [run.result for run in runs if not run.repeats]
+    ideas = max(1.0, sum(result.novelty for result in results))
+    return len(results), sum(result.trials for result in results), ideas
 
 
 def race(runs: Sequence[Run]) -> pd.DataFrame:

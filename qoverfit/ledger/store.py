@@ -16,6 +16,7 @@ from qoverfit.errors import InputError
 from qoverfit.ledger import database
 from qoverfit.ledger.book import Book
 from qoverfit.ledger.entries import Run
+from qoverfit.ledger.seals import HoldoutState, holdout_state
 
 _COLUMNS = (
     *("run", "at", "kind", "name", "data", "trials", "sharpe", "alone", "p_value", "label"),
@@ -59,6 +60,18 @@ class Ledger:
     def table(self) -> pd.DataFrame:
         """A row per run, by its number."""
         return tabulate(self.runs())
+
+    def markets(self) -> list[tuple[list[Run], HoldoutState | None]]:
+        """The runs that count together, with any holdout on their data; the latest group last."""
+        groups: list[tuple[list[Run], HoldoutState | None]] = []
+        listed: set[int] = set()
+        with self.reading() as book:
+            for run in reversed(book.runs()):
+                if run.number not in listed:
+                    runs = book.runs(run.datasets)
+                    listed.update(each.number for each in runs)
+                    groups.insert(0, (runs, holdout_state(book, run.datasets)))
+        return groups
 
     def as_of(self, number: int) -> Ledger:
         """The ledger as run `number` found it, to reproduce that run. It records nothing."""

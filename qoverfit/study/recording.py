@@ -6,7 +6,6 @@ import math
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,12 +23,16 @@ from qoverfit.ledger.seals import cut, holdout_state, spell_time
 from qoverfit.ledger.store import Ledger, as_ledger
 from qoverfit.market.market import Market
 from qoverfit.performance import cash_per_bar
+from qoverfit.study.source import Source
 from qoverfit.validation.cells import Cells
 from qoverfit.validation.verdict import Evidence, Verdict
 
 if TYPE_CHECKING:
     from qoverfit.engine.rules import Strategy
     from qoverfit.validation.tries import Sketch, Try
+
+_FROM_VERDICT = ("label", "expected_sharpe", "expected_range")
+_LONGEST_LIST = 200
 
 
 @dataclass(frozen=True)
@@ -75,7 +78,7 @@ def record(
     admission: Admission,
     *,
     kind: str,
-    source: Any,
+    source: Source,
     chunks: Chunks,
     winner: int | None,
     evidence: Evidence,
@@ -90,7 +93,6 @@ def record(
 
     Parameters
     ----------
-    source : a Sweep, or another tool's results.
     unseen : the walk-forward's out-of-sample returns, by which runs are compared later.
     decide : gives the verdict for the corrected p-value, so that its label can be kept.
     """
@@ -105,14 +107,15 @@ def record(
     timing = _timing_returns(source, chunks.bars_per_year)
     sketch, z = tries.sketch_search(chunks, winner, microseconds(index), timing, trades_known)
     cells = vars(sketch).copy() if sketch else {}
-    rule = Rule(strategy.source, digest(strategy.source), _origin(strategy)) if strategy else None
+    rule = Rule.of(strategy.source, strategy.origin) if strategy else None
     found = _own_result(source, winner, evidence, z)
     spans = sorted((each.first, each.last, each.bars) for each in datasets)
     shape = cells["sample"].values if sketch else found.sharpe
     key = digest(kind, rule and rule.hash, settings, spans, shape)
-    if unseen is not None:
-        rate = settings.get("trading", {}).get("cash_rate", 0.0)
-        cells["unseen"] = moments(unseen - cash_per_bar(rate, chunks.bars_per_year))
+    if unseen is None and len(source.table) == 1:  # nothing is chosen, so every bar is unseen
+        unseen = pd.Series(source.returns(0), source.index)
+    if walked := out_of_sample(unseen, chunks.bars_per_year, settings):
+        cells["unseen"] = walked
 
     with ledger.reading() if ledger.replaying else ledger.writing() as book:
         earlier = book.runs(datasets)
@@ -134,7 +137,7 @@ def record(
             *(book.next_run, now(), __version__, kind, source.name, str(note), key),
             repeats=twin.number if twin else None,
             rule=rule,
-            settings=plain(settings),
+            settings=_abridged(plain(settings)),
             result=result,
             datasets=tuple(datasets),
         )
@@ -145,26 +148,36 @@ def record(
     return recount(ledger.path.name, [*earlier, run], selected, holdout, replayed or None)
 
 
-def moments(returns: pd.Series) -> Cells:
-    """The count, sum and sum of squares of returns in each cell of time."""
-    values = returns.to_numpy()
-    rows = np.array([np.ones(len(values)), values, values**2])
-    return Cells.of(microseconds(_dated(returns.index)), rows)
+def out_of_sample(
+    unseen: pd.Series | None, bars_per_year: float, settings: Mapping[str, Any]
+) -> Cells | None:
+    """What a comparison needs of a walk-forward's returns."""
+    from qoverfit.validation.paired import moments
+
+    if unseen is None:
+        return None
+    cash = cash_per_bar(settings.get("trading", {}).get("cash_rate", 0.0), bars_per_year)
+    return moments(microseconds(_dated(unseen.index)), unseen.to_numpy() - cash, bars_per_year)
 
 
-_FROM_VERDICT = ("label", "expected_sharpe", "expected_range")
-
-
-def _own_result(source: Any, winner: int | None, evidence: Evidence, z: float) -> Result:
-    best = None if winner is None else source.table.loc[[winner], source.parameters]
+def _own_result(source: Source, winner: int | None, evidence: Evidence, z: float) -> Result:
     return Result(
         trials=len(source.table),
         years=evidence.years,
-        best=None if best is None else {name: plain(best[name].iloc[0]) for name in best},
+        best=None if winner is None else plain(source.settings(winner)),
         sharpe=plain(evidence.winner.sharpe if evidence.winner else math.nan),
         alone=plain(evidence.p_value),
         z=plain(z),
     )
+
+
+def _abridged(value: Any) -> Any:
+    """Settings in which a very long axis of a grid is described, not listed."""
+    if isinstance(value, dict):
+        return {name: _abridged(each) for name, each in value.items()}
+    if isinstance(value, list) and len(value) > _LONGEST_LIST:
+        return {"first": value[0], "last": value[-1], "count": len(value), "hash": digest(value)}
+    return value
 
 
 def _tries(book: Book, runs: Sequence[Run]) -> list[Try]:
@@ -178,15 +191,15 @@ def _tries(book: Book, runs: Sequence[Run]) -> list[Try]:
     return [Try(sketch(run), run.result.novelty, run.result.allowance) for run in distinct]
 
 
-def _timing_returns(source: Any, bars_per_year: float) -> Callable[[int], Floats]:
+def _timing_returns(source: Source, bars_per_year: float) -> Callable[[int], Floats]:
     """A trial's returns less the market's part, weighted as in the verdict's test."""
     if source.benchmark is None:
-        return lambda trial: np.asarray(source.returns(trial))
-    basis = TimingBasis(np.asarray(source.benchmark), bars_per_year)
+        return source.returns
+    basis = TimingBasis(source.benchmark, bars_per_year)
     scatter = float(basis.shock @ basis.shock) or 1.0
 
     def timing(trial: int) -> Floats:
-        weighted = basis.weight * np.asarray(source.returns(trial))
+        weighted = basis.weight * source.returns(trial)
         return weighted - weighted @ basis.shock / scatter * basis.shock
 
     return timing
@@ -197,11 +210,3 @@ def _dated(index: pd.Index) -> pd.DatetimeIndex:
     if isinstance(index, pd.DatetimeIndex):
         return index
     return pd.to_datetime(index.to_numpy(np.int64), unit="h")
-
-
-def _origin(strategy: Strategy) -> str | None:
-    """What loads the rule again, from whichever folder."""
-    file, colon, name = (strategy.origin or "").rpartition(".py:")
-    if colon:
-        return f"{Path(file + '.py').expanduser().resolve()}:{name}"
-    return strategy.origin

@@ -1,0 +1,112 @@
+"""Versions' Sharpe ratios over the time that they share, and which differences are more than noise.
+
+Each ratio is linearised into one value per cell of time (the delta method), whose mean is that
+ratio. Differences in Sharpe ratio are then differences in means, as the confidence set requires.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri, stdtrit
+
+from qoverfit._arrays import Floats, Ints
+from qoverfit.blocks.scores import sharpe_from_sums
+from qoverfit.errors import InputError
+from qoverfit.validation.bootstrap import Bootstrap, centre, median_block_length
+from qoverfit.validation.cells import Cells, aligned
+from qoverfit.validation.confidence_set import model_confidence_set
+
+LEVEL = 0.05
+_POWER = 0.8
+_FEWEST_CELLS = 30
+_REPS = 5000
+
+
+@dataclass(frozen=True, eq=False)
+class Paired:
+    """`table` has a row per version, best first; `gains` their summed returns through time."""
+
+    table: pd.DataFrame
+    gains: pd.DataFrame
+    years: float
+
+
+def moments(stamps: Ints, returns: Floats, bars_per_year: float) -> Cells:
+    """The bars, years, summed returns and summed squares in each cell of time."""
+    ones = np.ones(len(returns))
+    return Cells.of(stamps, np.array([ones, ones / bars_per_year, returns, returns**2]))
+
+
+def compare_sharpes(versions: Mapping[str, Cells], seed: int) -> Paired:
+    """Set each version's `moments` against those of the one with the highest Sharpe ratio."""
+    names = pd.Index(list(versions), name="version")
+    times, (bars, years, sums, squares) = _shared(list(versions.values()))
+    values = _linearised(bars, years, sums, squares)
+    if len(flat := names[np.isnan(values[:, 0])]):
+        raise InputError(
+            f"{flat[0]} never traded out of sample, so it has no Sharpe ratio. Leave it out."
+        )
+    sharpes, cells = values.mean(axis=1), values.shape[1]
+    gaps = values - values[sharpes.argmax()]
+    block = median_block_length(centre(gaps))
+    variances = Bootstrap(cells, block, _REPS, seed).variances(centre(gaps)).clip(0)
+    # Resampling runs of centred values understates their variance by about this share.
+    error = np.sqrt(variances / max(1 - (2 * block - 1) / cells, 0.25)) / cells
+    # The best was picked after the fact, so the intervals must hold for every pair at once.
+    reach = -stdtrit(cells / block - 1, LEVEL / (len(names) * (len(names) - 1)))
+    confidence_set = model_confidence_set(values.T, LEVEL, reps=_REPS, block=block, seed=seed)
+    difference, p_values = sharpes - sharpes.max(), confidence_set.p_values.to_numpy()
+    tied = (p_values >= LEVEL) | (difference + reach * error >= 0)
+    span = float(years.sum(axis=1).min())
+    with np.errstate(divide="ignore", invalid="ignore"):
+        needed = span * ((reach + ndtri(_POWER)) * error / difference) ** 2
+    columns = {
+        "sharpe": sharpes,
+        "difference": difference,
+        "low": difference - reach * error,
+        "high": difference + reach * error,
+        "p_value": p_values,
+        "tied": tied,
+        "more_years": np.where(tied, np.maximum(needed - span, 0), np.nan),
+    }
+    table = pd.DataFrame(columns, names).sort_values("sharpe", ascending=False, kind="stable")
+    gains = pd.DataFrame(np.pad(sums, ((0, 0), (1, 0))).cumsum(axis=1).T, times, names)
+    return Paired(table, gains[table.index], span)
+
+
+def _shared(parts: list[Cells]) -> tuple[pd.DatetimeIndex, Floats]:
+    """The edges of the cells that every part covers, and (moments, parts, cells) on them."""
+    stacked = np.stack(aligned(parts), axis=1)
+    bars = stacked[0]
+    covered = np.flatnonzero((bars > 0).all(axis=0))
+    if len(covered) < _FEWEST_CELLS:
+        raise InputError(
+            "The versions share too little out-of-sample time to be compared. "
+            "Run them on the same dates, or on a longer history."
+        )
+    first, last = covered[0], covered[-1]
+    # A version that starts or ends inside a cell has only some of its bars.
+    first, last = first + (np.ptp(bars[:, first]) > 0), last - (np.ptp(bars[:, last]) > 0)
+    kept = first + np.flatnonzero(bars[:, first : last + 1].any(axis=0))
+    width = max(part.width for part in parts)
+    origin = min(part.first * part.width for part in parts) // width
+    edges = (origin + np.append(kept, last + 1)) * width
+    return pd.to_datetime(edges, unit="us", utc=True), stacked[..., kept]
+
+
+def _linearised(bars: Floats, years: Floats, sums: Floats, squares: Floats) -> Floats:
+    count, length, total, total_squares = (
+        each.sum(axis=1, keepdims=True) for each in (bars, years, sums, squares)
+    )
+    sharpe, mean = sharpe_from_sums(total, total_squares, count), total / count
+    with np.errstate(divide="ignore", invalid="ignore"):
+        variance = total_squares / count - mean**2
+        scatter = squares - 2 * mean * sums + bars * mean**2
+        influence = (sums - bars * mean) / np.sqrt(variance) - sharpe / 2 * (
+            scatter / variance - bars
+        )
+    return (sharpe + influence * bars.shape[1] / count) * np.sqrt(count / length)
