@@ -40,7 +40,8 @@ def _lines(part: Section | Block, width: int) -> list[str]:
             rule = ["─" * max(map(cell_len, heading))] if heading else []
             return [*heading, *rule, render(part.blocks, width)]
         case Banner():
-            return _wrap(f"{part.label.upper()}. {part.sentence}", width)
+            advice = _wrap(part.next_step, width, "Next: ")
+            return _wrap(f"{part.label.upper()}. {part.sentence}", width) + advice
         case Text(style="code"):
             return [f"  {line}" for line in part.text.splitlines()]
         case Text():

@@ -20,6 +20,7 @@ class Banner:
     label: str
     sentence: str
     tone: Tone = "neutral"
+    next_step: str = ""
 
 
 @dataclass(frozen=True)
@@ -66,8 +67,10 @@ class Table:
 
     Attributes
     ----------
+    figures : columns to set as numbers although some of their cells are words.
     marked : the rows to emphasise.
     ranks : for each cell, its place when its column is sorted; a web page then sorts the table.
+    shades : for each cell, from −100 for the deepest red to 100 for the deepest blue.
     """
 
     columns: Sequence[str]
@@ -76,6 +79,8 @@ class Table:
     caption: str = ""
     marked: Sequence[int] = ()
     ranks: Sequence[Sequence[int]] = ()
+    shades: Sequence[Sequence[int]] = ()
+    figures: Sequence[int] = ()
 
     @staticmethod
     def of(
@@ -90,7 +95,8 @@ class Table:
     def numeric(self) -> list[bool]:
         """For each column, whether it holds figures rather than words."""
         return [
-            column > 0 and all(_is_figure(row[column]) for row in self.rows)
+            column in self.figures
+            or (column > 0 and all(_is_figure(row[column]) for row in self.rows))
             for column in range(len(self.columns))
         ]
 
@@ -137,4 +143,6 @@ class Document:
 
 
 def _is_figure(cell: str) -> bool:
-    return len(cell) < 22 and (cell in ("", "–", "∞") or cell.lstrip("+−<>≥≤ ")[:1].isdigit())
+    if len(cell) > 21 or ", " in cell:
+        return False
+    return cell in ("", "–", "∞") or cell.lstrip("+-−<>≥≤ ")[:1].isdigit()

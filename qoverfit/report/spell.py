@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any
 
+import pandas as pd
+
 UNDEFINED = "–"
-_MONTHS = "JanFebMarAprMayJunJulAugSepOctNovDec"
+MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
 def defined(value: Any) -> bool:
-    return value is not None and value == value
+    return not (value is None or pd.isna(value) is True)
 
 
 def number(value: float | None, digits: int = 2, *, signed: bool = False) -> str:
@@ -73,8 +76,10 @@ def years(value: float | None) -> str:
     """A length of time given in years, in the unit that suits it."""
     if value is None or not math.isfinite(value):
         return number(value)
-    if value >= 1:
-        return f"{number(value, 1 if value < 30 else 0)} years"
+    if value >= 0.96:
+        return f"{number(value, 1 if value < 30 else 0)} years".replace(
+            "1.0 years", "1 year", value < 2
+        )
     days = value * 365.25
     if days >= 75:
         return count(value * 12, "month")
@@ -83,7 +88,7 @@ def years(value: float | None) -> str:
 
 def month(time: datetime) -> str:
     """ "Mar 2021", in English whatever the locale."""
-    return f"{_MONTHS[3 * time.month - 3 : 3 * time.month]} {time.year}"
+    return f"{MONTHS[time.month - 1]} {time.year}"
 
 
 def date(time: datetime | None) -> str:
@@ -113,6 +118,26 @@ def setting(value: object) -> str:
 def settings(values: Mapping[str, object]) -> str:
     """ "drop=0.05, hold=48h"."""
     return ", ".join(f"{name}={setting(value)}" for name, value in values.items())
+
+
+def share(part: int, whole: int) -> str:
+    """ "3 of 5", "all 5" or "none of 5"."""
+    if part == whole > 1:
+        return "both" if whole == 2 else f"all {whole:,}"
+    return f"{count(part) if part else 'none'} of {whole:,}"
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def sentence(text: str) -> str:
+    return capital(text).removesuffix(".") + "."
+
+
+def minuses(text: str) -> str:
+    """Our own sentence, with true minus signs."""
+    return re.sub(r"(?<![\w.])-(?=\d)", "−", text)
 
 
 def listing(items: Iterable[str]) -> str:

@@ -40,6 +40,7 @@
     block(width: 100%, fill: tone.lighten(93%), radius: 4pt, inset: (x: 14pt, y: 13pt), {
       box(fill: tone, radius: 2.5pt, inset: (x: 6pt, y: 4.5pt), eyebrow(it.label, fill: white))
       block(above: 9pt, par(leading: 0.56em, strong(fit(it.sentence), size: 12pt, tracking: -0.01em)))
+      if it.next_step != "" { block(above: 9pt)[#strong("What to do next.") #fit(it.next_step)] }
     })
   },
   Text: it => if it.style == "code" {
@@ -90,7 +91,10 @@
       inset: (x, _) => (y: 4pt, right: 3pt, left: if after-figures(x) { 12pt } else { 3pt }),
       align: (x, y) => (if it.numeric.at(x) { right } else { left }) + (if y == 0 { bottom } else { top }),
       stroke: (_, y) => (bottom: if y == 0 { 0.6pt + muted } else { 0.5pt + rule }),
-      fill: (_, y) => if y - 1 in it.marked { rgb("#e9f1fa") },
+      fill: (x, y) => if y - 1 in it.marked { rgb("#e9f1fa") } else if y > 0 and it.shades != () {
+        let shade = it.shades.at(y - 1).at(x)
+        (if shade > 0 { blue } else { tones.bad }).lighten(100% - calc.abs(shade) * 0.5%)
+      },
       table.header(..it.columns.map(name => text(fill: muted, fit(name)))),
       ..it.rows.flatten().map(fit),
     )

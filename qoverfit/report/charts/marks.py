@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.collections import PolyCollection
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
+from matplotlib.transforms import ScaledTranslation
 from numpy.typing import ArrayLike
 
 from qoverfit._arrays import Floats, Ints
@@ -47,10 +48,13 @@ def thin_points(x: Floats, y: Floats, cells: int = 45) -> Ints:
 
 
 def days(times: Any) -> Any:
-    """Timestamps as matplotlib's day numbers, by their own wall clock."""
-    if isinstance(times, pd.Timestamp):
+    """Timestamps as matplotlib's day numbers, by their own wall clock. Bar numbers stay."""
+    if np.ndim(times) == 0:
         return float(days([times])[0])
-    return dates.date2num(pd.DatetimeIndex(times).tz_localize(None).to_numpy())
+    index = pd.Index(times)
+    if not isinstance(index, pd.DatetimeIndex):
+        return index.to_numpy(np.float64)
+    return dates.date2num(index.tz_localize(None).to_numpy())
 
 
 def line(axes: Axes, series: pd.Series, **look: Any) -> None:
@@ -62,12 +66,16 @@ def line(axes: Axes, series: pd.Series, **look: Any) -> None:
 def time_axis(axes: Axes, first: pd.Timestamp, last: pd.Timestamp) -> None:
     """Run the x axis from `first` to `last`, with a few round dates."""
     low, high = days([first, last])
+    axes.set_xlim(low, high)
+    if not isinstance(first, pd.Timestamp):
+        axes.xaxis.set_major_formatter(FuncFormatter(lambda bar, _: f"bar {style.tick(bar)}"))
+        axes.locator_params("x", nbins=6)
+        return
     most = 9 if axes.figure.bbox.width / axes.figure.dpi == style.WIDE else 5
     locator = dates.AutoDateLocator(minticks=2, maxticks=most)
     ticks = locator.tick_values(*dates.num2date([low, high]))
     ticks = ticks[(ticks >= low) & (ticks <= high)]
     axes.set_xticks(ticks, dates.ConciseDateFormatter(locator).format_ticks(ticks))
-    axes.set_xlim(low, high)
 
 
 def percent_axis(axis: Axis) -> None:
@@ -91,9 +99,14 @@ def log_axis(axes: Axes, which: str, low: float, high: float) -> None:
 
 
 def categories(axis: Axis, names: Sequence[object], most: int = 12, length: int = 12) -> None:
-    """Label positions 0, 1, 2... with users' `names`, skipping some if there are over `most`."""
-    places = range(0, len(names), -(-len(names) // most) or 1)
-    axis.set_ticks(places, [label(spell.setting(names[place]), length) for place in places])
+    """Label positions 0, 1, 2... with users' `names`: at most `most`, and only as many as fit."""
+    labels = [label(spell.setting(name), length) for name in names]
+    if axis is axis.axes.xaxis:
+        inches = axis.axes.bbox.width / axis.axes.figure.dpi
+        letter = 0.09 if inches > style.HALF else 0.06  # a phone enlarges wide charts' text
+        most = min(most, max(int(inches / (letter * max(map(len, labels), default=0) + 0.07)), 1))
+    step = -(-len(labels) // most) or 1
+    axis.set_ticks(range(0, len(labels), step), labels[::step])
 
 
 def label(text: str, length: int = 40) -> str:
@@ -119,6 +132,32 @@ def bars(
     shapes = PolyCollection(list(corners[..., ::-1] if across else corners), linewidths=0, **look)
     axes.add_collection(shapes)
     axes.autoscale_view()
+
+
+def histogram(axes: Axes, values: Floats, **look: Any) -> None:
+    """The share of `values` in each of a few dozen bins."""
+    counts, edges = np.histogram(values, int(np.clip(2 * np.sqrt(len(values)), 5, 36)))
+    step = edges[1] - edges[0]
+    bars(axes, edges[:-1] + step / 2, counts / len(values), width=0.88 * step, **look)
+    axes.set_ylim(bottom=0)
+    percent_axis(axes.yaxis)
+
+
+def whiskers(axes: Axes, places: ArrayLike, lows: ArrayLike, highs: ArrayLike, **look: Any) -> None:
+    """Upright ranges, as one broken line."""
+    ends = np.column_stack([lows, highs, np.full(np.shape(lows), np.nan)])
+    axes.plot(np.repeat(places, 3), ends.ravel(), linewidth=1, **look)
+
+
+def note(axes: Axes, x: float, y: float, text: str, below: bool = False) -> None:
+    """A figure just above a point, or just below it."""
+    shift = ScaledTranslation(0, (-9 if below else 3) / 72, axes.figure.dpi_scale_trans)
+    axes.text(x, y, text, ha="center", size=7.2, transform=axes.transData + shift)
+
+
+def key(axes: Axes, name: str, **look: Any) -> None:
+    """A square for the legend alone."""
+    axes.plot([], [], "s", markersize=6, label=name, **look)
 
 
 def baseline(axes: Axes, level: float = 0.0) -> None:

@@ -81,15 +81,16 @@ def canvas(
     wide: bool = False,
     height: float = 2.3,
     left: float = 0.45,
+    right: float = 0.1,
     keyed: bool = True,
 ) -> tuple[Figure, Axes]:
     """A figure of one axes. `title` names what is plotted, with its unit, in place of a y label.
 
-    `left` is the room for tick labels, in inches; `keyed` leaves a line for `legend`. Positions are
+    `left` and `right` are margins in inches; `keyed` leaves a line for `legend`. Positions are
     fixed because a layout engine would double the time taken.
     """
     width = WIDE if wide else HALF
-    top, bottom, right = 0.42 if keyed else 0.25, 0.4 if xlabel else 0.24, 0.1
+    top, bottom = 0.42 if keyed else 0.25, 0.4 if xlabel else 0.24
     figure = Figure((width, height), dpi=144)
     box = (left / width, bottom / height, 1 - (left + right) / width, 1 - (top + bottom) / height)
     axes = figure.add_axes(box)

@@ -1,0 +1,140 @@
+"""The winner through time: rolling Sharpe, drawdown, the calendar, decay and seasons."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from qoverfit.errors import InputError
+from qoverfit.performance import rolling_window
+from qoverfit.report import charts, naming, spell
+from qoverfit.report.checks import need, reason, skipped
+from qoverfit.report.model import Block, Chart, KeyFigure, KeyFigures, Section, Table, Text
+
+if TYPE_CHECKING:
+    from qoverfit.study.study import Study
+
+_MOST_YEARS = 30
+_SIGNIFICANT = 0.05
+_DECAY_MATTERS = ("edge", "weak", "decayed")
+
+
+def through_time(study: Study) -> Section:
+    metrics, rolling = need(study, "metrics"), need(study, "rolling")
+    window = rolling_window(metrics.bars, metrics.bars_per_year) / metrics.bars_per_year
+    blocks: list[Block] = []
+    if rolling["sharpe"].notna().any():
+        gaps = rolling["sharpe"].iloc[round(window * metrics.bars_per_year) :].isna().any()
+        caption = (
+            f"Each point looks back {spell.years(window)}. Where the band holds zero, that stretch "
+            "alone could be luck." + " Gaps are stretches with no trade." * bool(gaps)
+        )
+        blocks.append(Chart(lambda: charts.rolling_sharpe(study), caption))
+    caption = (
+        "The loss from the last high. Future drawdowns tend to be deeper than a winner's past ones."
+    )
+    blocks.append(Chart(lambda: charts.drawdown(study), caption))
+    finding = f"Its deepest fall was {spell.percent(metrics.max_drawdown)}"
+    if study.monthly is None or study.yearly is None:
+        blocks.append(skipped(study, "monthly", "The table of monthly returns"))
+    else:
+        periods, unit = (
+            (study.yearly, "years") if len(study.yearly) > 2 else (study.monthly, "months")
+        )
+        if len(periods) > 1:
+            gained = spell.share((periods["total_return"] > 0).sum(), len(periods))
+            finding = f"The winner made money in {gained} calendar {unit}, and {finding[0].lower()}{finding[1:]}"
+        blocks.append(_calendar(study.monthly, study.yearly))
+    return Section("Through time", finding, blocks)
+
+
+def _calendar(monthly: pd.DataFrame, yearly: pd.DataFrame) -> Table:
+    years = yearly.tail(_MOST_YEARS)
+    gains = monthly["total_return"]
+    cells = pd.Series(gains.to_numpy(), [gains.index.year, gains.index.month]).unstack()
+    cells = cells.reindex(index=years.index.year, columns=range(1, 13))
+    sizes = gains.abs()[gains != 0]
+    full = sizes.quantile(0.95) if len(sizes) else 1.0  # one wild month must not bleach the rest
+    shades = np.nan_to_num(np.clip(cells.to_numpy() / full, -1, 1) * 100).astype(int)
+
+    def cell(gain: float) -> str:
+        if np.isnan(gain):
+            return ""
+        return spell.number(100 * gain, 1 if 0 < abs(gain) < 1 else 0)
+
+    rows = [
+        [str(year), *map(cell, months), cell(whole.total_return), spell.number(whole.sharpe, 1)]
+        for (year, months), whole in zip(cells.iterrows(), years.itertuples(), strict=True)
+    ]
+    latest = f" The latest {_MOST_YEARS} years are shown." * (len(yearly) > _MOST_YEARS)
+    return Table(
+        ["", *spell.MONTHS, "Year", "Sharpe"],
+        rows,
+        "Monthly returns (%)",
+        f"Blue gains and red loses. The first and last year may be partial.{latest}",
+        shades=np.pad(shades, ((0, 0), (1, 2))).tolist(),
+    )
+
+
+def decay(study: Study) -> Section:
+    result = study.verdict.decay
+    if result.block is None:
+        raise InputError("No trial traded enough to be tested.")
+    when = naming.bar(study, study.source.edges[result.block])
+    chance = spell.percent(min(max(result.probability, 0.01), 0.99), 0)
+    if study.verdict.label not in _DECAY_MATTERS:
+        finding = "With no edge shown, the test of decay says little"
+    elif result.flagged:
+        finding = f"The edge seems to have ended, most likely around {when}"
+    elif result.probability >= 0.2:
+        finding = f"The edge may be fading: there is a {chance} chance that it has ended"
+    else:
+        finding = "There is little sign that the edge has ended"
+    figures = [
+        KeyFigure("Chance that it has ended", chance, "supposing there was an edge"),
+        KeyFigure("Likeliest date, if so", when, "from all the trials"),
+        KeyFigure(
+            "Sharpe before", spell.number(result.sharpe_before), "without the market's drift"
+        ),
+        KeyFigure("Sharpe after", spell.number(result.sharpe_after), "without the market's drift"),
+    ]
+    return Section("Decay", finding, [KeyFigures(figures)])
+
+
+def seasons(study: Study) -> Section:
+    if study.stationarity is None:
+        raise InputError(reason(study, "stationarity"))
+    calendars = study.seasonality or {}
+    kinds = list(
+        dict.fromkeys((test.of, test.by) for tests in calendars.values() for test in tests)
+    )
+    kinds.sort(key=lambda kind: kind[0] != "returns")
+    rows, patterns = [], []
+    for name, result in study.stationarity.items():
+        found = {(test.of, test.by): test.p_value for test in calendars.get(name, ())}
+        level = _SIGNIFICANT / max(sum(of == "returns" for of, _ in found), 1)
+        if by := [by for (of, by), p in found.items() if of == "returns" and p <= level]:
+            patterns.append(f"the {name}'s differ by {spell.listing(by)}")
+        tests = [result.adf.p_value, result.kpss.p_value, *map(found.get, kinds)]
+        rows.append([spell.capital(name), result.conclusion, *map(spell.p_value, tests)])
+    steady = all(result.conclusion == "stationary" for result in study.stationarity.values())
+    finding = "Returns look stationary" if steady else "Returns are not clearly stationary"
+    if patterns:
+        finding += f"; {spell.listing(patterns)}"
+    elif kinds:
+        finding += ", and their mean shows no calendar pattern"
+    headings = [f"{'Mean' if of == 'returns' else 'Size'} by {by}" for of, by in kinds]
+    caption = (
+        "Figures are p-values. A small ADF and a large KPSS p-value mean a steady level. A small "
+        "one by hour or weekday means that the mean return, or the size of moves, follows the clock."
+    )
+    blocks: list[Block] = [
+        Table(["Returns of", "Level", "ADF", "KPSS", *headings], rows, caption=caption)
+    ]
+    if study.seasonality is None:
+        blocks.append(skipped(study, "seasonality", "The test of seasonality"))
+    elif not kinds:
+        blocks.append(Text("The bars are too few or too long to test by hour or weekday.", "note"))
+    return Section("Stationarity and seasons", finding, blocks)

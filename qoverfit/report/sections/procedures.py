@@ -1,0 +1,209 @@
+"""Choosing on one part of the history and scoring on another, in each of the usual ways."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from qoverfit.errors import InputError
+from qoverfit.report import charts, naming, spell
+from qoverfit.report.checks import need, skipped
+from qoverfit.report.model import Block, Chart, KeyFigure, KeyFigures, Section, Table
+
+if TYPE_CHECKING:
+    from qoverfit.study.study import Study
+    from qoverfit.validation.procedures import Fold, Score
+
+#: The largest fall that noise gives a rule fixed in advance 19 times in 20, in standard errors.
+_NOISE = 1.645
+_MOST_FOLDS = 24
+
+
+def split_and_folds(study: Study) -> Section:
+    split, folds = need(study, "split"), need(study, "folds")
+    every = [split, *folds.folds]
+    _require_a_pick(every)
+    figures = [
+        figure("Sharpe in sample", split.in_sample),
+        figure("Sharpe out of sample", split.out_of_sample),
+        figure(f"Over {len(folds.folds)} folds", folds.pooled),
+    ]
+    gained = sum(fold.out_of_sample.total_return > 0 for fold in folds.folds)
+    figures.append(
+        KeyFigure("Folds that made money", f"{gained} of {len(folds.folds)}", "out of sample")
+    )
+    blocks: list[Block] = [KeyFigures(figures)]
+    if len(study.chunks) > 1:
+        caption = (
+            "Each trial before and after the split. If the search learns something, the cloud "
+            "slopes upwards; points below the dashed line did worse than before."
+        )
+        blocks.append(Chart(lambda: charts.trials(study), caption))
+    caption = (
+        "Each fold is tested with the trial chosen on the others, less a gap either side of it. "
+        "Whiskers are one standard error."
+    )
+    blocks += [
+        Chart(lambda: charts.folds(study), caption),
+        _ratios(study, every[: _MOST_FOLDS + 1]),
+    ]
+    return Section("The split and folds", _split_finding(split), blocks)
+
+
+def _require_a_pick(folds: Sequence[Fold]) -> None:
+    if all(fold.trial is None for fold in folds):
+        raise InputError(spell.sentence(folds[-1].reason or ""))
+
+
+def figure(label: str, score: Score | None) -> KeyFigure:
+    if score is None or not spell.defined(score.sharpe):
+        return KeyFigure(label, spell.UNDEFINED, "nothing was traded")
+    error = f"standard error {spell.number(score.standard_error)}"
+    return KeyFigure(label, spell.number(score.sharpe), error)
+
+
+def _split_finding(split: Fold) -> str:
+    if split.in_sample is None:
+        return "No trial traded enough before the split to be chosen"
+    inside, outside = split.in_sample.sharpe, split.out_of_sample.sharpe
+    if not spell.defined(inside + outside):
+        return "The trial chosen before the split never traded after it"
+    move = f"from {spell.number(inside)} in sample to {spell.number(outside)} out of sample"
+    if outside >= inside:
+        return f"The pick's Sharpe rose {move}"
+    noise = (
+        "more than noise explains" if split.gap and split.gap.z > _NOISE else "a gap within noise"
+    )
+    return f"The pick's Sharpe fell {move}, {noise}"
+
+
+def _ratios(study: Study, folds: Sequence[Fold]) -> Table:
+    headings = ["Test window", _pick_heading(study), "Sharpe in", "Sharpe out", "In over out", "z"]
+    errors = any(fold.mse for fold in folds)
+    rows = []
+    for number, fold in enumerate(folds):
+        window = naming.stretch(study, fold.first_bar, fold.end_bar)
+        gap, mse = fold.gap, fold.mse
+        rows.append(
+            [
+                f"{number or 'Split'}: {window}",
+                _pick(study, fold),
+                spell.number(fold.in_sample.sharpe if fold.in_sample else None),
+                spell.number(fold.out_of_sample.sharpe),
+                spell.number(gap.ratio if gap else None),
+                spell.number(gap.z if gap else None, 1),
+                *[spell.number(mse.raw if mse else None)] * errors,
+                *[spell.number(mse.normalised if mse else None, 4)] * errors,
+            ]
+        )
+    caption = (
+        "A ratio above 1 means worse out of sample. In over out is softened so that it stays "
+        "finite; z is the fall in standard errors. "
+    )
+    if errors:
+        headings += ["MSE ratio", "MSE ratio, scaled"]
+        caption += (
+            "The MSE ratio reads the position as a forecast; it mostly follows the market's "
+            "variance, which the scaled one takes out."
+        )
+    else:
+        caption += "The MSE ratios need the positions in one market, and its prices."
+    return Table(headings, rows, "Overfitting ratios", caption + _dashes(folds))
+
+
+def _pick_heading(study: Study) -> str:
+    names = naming.varied(study)
+    return f"Pick ({spell.shorten(', '.join(names), 40)})" if names else "Pick"
+
+
+def _pick(study: Study, fold: Fold) -> str:
+    """The values alone, since the heading names them."""
+    if fold.trial is None:
+        return "none"
+    settings = study.source.settings(fold.trial)
+    values = [spell.setting(settings.get(name)) for name in naming.varied(study)]
+    return spell.shorten(", ".join(values), 60) or "the one trial"
+
+
+def _dashes(folds: Sequence[Fold]) -> str:
+    reasons = dict.fromkeys(fold.reason or fold.out_of_sample.reason for fold in folds)
+    known = [reason for reason in reasons if reason]
+    return f" Dashes: {'; '.join(known[:2])}." if known else ""
+
+
+def walk_forward(study: Study) -> Section:
+    walk, rolling = need(study, "walk_forward"), need(study, "rolling_walk_forward")
+    _require_a_pick(walk.folds)
+    pooled = walk.pooled
+    if spell.defined(pooled.sharpe):
+        verb = "lost" if pooled.total_return < 0 else "made"
+        finding = (
+            f"Choosing afresh before each window would have {verb} "
+            f"{spell.percent(abs(pooled.total_return))}, at a Sharpe of {spell.number(pooled.sharpe)}"
+        )
+    else:
+        finding = "The trials chosen before each window never traded in it"
+    kept = walk.efficiency_reason or "of the in-sample profit a bar"
+    figures = [
+        figure("Anchored Sharpe", pooled),
+        figure("Rolling Sharpe", rolling.pooled),
+        KeyFigure("Efficiency", spell.percent(walk.efficiency), kept),
+        KeyFigure("Changes of pick", spell.count(walk.switches), f"over {len(walk.folds)} windows"),
+    ]
+    caption = (
+        "One account, all out of sample, that pays for each change of parameters at the dotted "
+        "lines. Anchored chooses on all the past, rolling on only its latest stretch."
+    )
+    rows = [
+        [
+            naming.stretch(study, fold.first_bar, fold.end_bar),
+            _pick(study, fold),
+            spell.number(fold.in_sample.sharpe if fold.in_sample else None),
+            spell.number(fold.out_of_sample.sharpe),
+            spell.percent(fold.out_of_sample.total_return),
+            spell.count(fold.out_of_sample.trades),
+        ]
+        for fold in walk.folds[-_MOST_FOLDS:]
+    ]
+    headings = [
+        "Anchored window",
+        _pick_heading(study),
+        "Sharpe in",
+        "Sharpe out",
+        "Return",
+        "Trades",
+    ]
+    blocks: list[Block] = [
+        KeyFigures(figures),
+        Chart(lambda: charts.walk_forward(study), caption),
+        Table(headings, rows, caption=_dashes(walk.folds).strip()),
+    ]
+    return Section("Walk-forward", finding, blocks)
+
+
+def combinations(study: Study) -> Section:
+    paths, pbo = need(study, "paths"), study.pbo
+    blocks: list[Block] = []
+    if spell.defined(paths.median_sharpe):
+        finding = f"Joined from other test windows, the median Sharpe is {spell.number(paths.median_sharpe)}"
+        caption = (
+            "Each path is the whole history, joined from windows that its picks had not seen. "
+            "Their spread shows how unsteady the choice is; it is no error bar."
+        )
+        blocks.append(Chart(lambda: charts.paths(study), caption))
+    elif pbo is None or pbo.reason:
+        raise InputError("No trial traded enough to be chosen on part of the history.")
+    if pbo is None or pbo.reason:
+        blocks.append(skipped(study, "pbo", "The probability of backtest overfitting"))
+    else:
+        finding = (
+            f"The best trial on one half of the history ranks below the median on the other "
+            f"{spell.percent(pbo.probability)} of the time"
+        )
+        caption = (
+            f"The amber share, over {spell.count(len(pbo.logits))} ways to halve the history, is the "
+            "probability of backtest overfitting (PBO). It judges the ranking, and is near 50% "
+            "when all trials are equally good or equally bad."
+        )
+        blocks.append(Chart(lambda: charts.pbo(study), caption))
+    return Section("Other ways to cut it", finding, blocks)

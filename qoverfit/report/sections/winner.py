@@ -1,0 +1,133 @@
+"""The winner's own record: its figures beside buying and holding, and a basket's symbols."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from qoverfit.report import naming, spell
+from qoverfit.report.checks import need
+from qoverfit.report.model import Block, Facts, KeyFigure, KeyFigures, Section, Table, Text
+
+if TYPE_CHECKING:
+    from qoverfit.engine.single import Standing
+    from qoverfit.performance import Metrics
+    from qoverfit.study.study import Study
+
+_MOST_SYMBOLS = 40
+_FIGURES: dict[str, tuple[str, Callable[[float], str]]] = {
+    "total_return": ("Total return", spell.percent),
+    "cagr": ("Return a year", spell.percent),
+    "volatility": ("Volatility", spell.percent),
+    "sharpe": ("Sharpe", spell.number),
+    "sortino": ("Sortino", spell.number),
+    "calmar": ("Calmar", spell.number),
+    "max_drawdown": ("Deepest drawdown", spell.percent),
+}
+
+
+def performance(study: Study) -> Section:
+    own, held = need(study, "metrics"), study.buy_and_hold
+    finding = f"In the backtest the winner {_outcome(own)}"
+    if held is not None:
+        finding += f"; buying and holding {_outcome(held)}"
+    accounts = [("Winner", own), *([("Buy and hold", held)] if held else [])]
+    rows = [
+        [
+            name,
+            *(form(getattr(metrics, figure)) for figure, (_, form) in _FIGURES.items()),
+            spell.years(metrics.max_drawdown_bars / metrics.bars_per_year),
+        ]
+        for name, metrics in accounts
+    ]
+    undefined = [f"No {_FIGURES[name][0]} ratio: {why}." for name, why in own.undefined.items()]
+    caption = " ".join(["With hindsight and after costs, over the same bars.", *undefined])
+    headings = ["", *(heading for heading, _ in _FIGURES.values()), "Longest drawdown"]
+    blocks: list[Block] = [Table(headings, rows, caption=caption, marked=[0])]
+    if study.standing is not None:
+        blocks += [_trading(study), _standing(study.standing)]
+    return Section("The winner", finding, blocks)
+
+
+def _outcome(metrics: Metrics) -> str:
+    if metrics.total_return <= -1:
+        return "lost everything"
+    verb = "lost" if metrics.total_return < 0 else "made"
+    if metrics.bars < metrics.bars_per_year:
+        return f"{verb} {spell.percent(abs(metrics.total_return))}"
+    return f"{verb} {spell.percent(abs(metrics.cagr))} a year"
+
+
+def _trading(study: Study) -> KeyFigures:
+    metrics = need(study, "metrics")
+    factor = spell.defined(metrics.profit_factor)
+    return KeyFigures(
+        [
+            KeyFigure(
+                "Trades",
+                spell.count(metrics.trades),
+                f"turnover {spell.number(metrics.turnover, 1)} a year",
+            ),
+            KeyFigure("Exposure", spell.percent(metrics.exposure), "of equity, on average"),
+            KeyFigure("Win rate", spell.percent(metrics.win_rate), "of trades"),
+            KeyFigure(
+                "Profit factor",
+                spell.number(metrics.profit_factor),
+                "gains over losses" if factor else "no trade lost",
+            ),
+            KeyFigure(
+                "Average trade", spell.percent(metrics.average_trade, signed=True), "after costs"
+            ),
+        ]
+    )
+
+
+def _standing(standings: list[Standing]) -> Facts:
+    def words(each: Standing) -> str:
+        side = "long" if each.position > 0 else "short"
+        position = f"{spell.percent(abs(each.position))} {side}" if each.position else "Flat"
+        return f"{position} after the bar of {spell.moment(each.time)}. {each.order or 'No order is due.'}"
+
+    items = [(spell.shorten(each.symbol, 40), words(each)) for each in standings[:_MOST_SYMBOLS]]
+    if rest := len(standings) - len(items):
+        items.append((f"{rest} more", "In study.standing."))
+    return Facts(items, "Where it stands on the last bar")
+
+
+def basket(study: Study) -> Section | None:
+    if study.search is None or len(study.markets) < 2:
+        return None
+    alone, left_out = need(study, "by_symbol"), need(study, "leave_one_out")
+    gained, carried = (alone["total_return"] > 0).sum(), (left_out["left_out_sharpe"] > 0).sum()
+    symbol = {"symbol": ("Symbol", lambda name: spell.shorten(name, 40))}
+    figures = {name: _FIGURES[name] for name in ("total_return", "max_drawdown", "sharpe")}
+    blocks: list[Block] = [
+        Table.of(
+            alone.reset_index().head(_MOST_SYMBOLS),
+            symbol
+            | {"start": ("From", spell.date), "trades": ("Trades", spell.count)}
+            | figures
+            | {"buy_and_hold_sharpe": ("Buy and hold Sharpe", spell.number)},
+            title="The winner on each symbol alone",
+        ),
+        Table.of(
+            left_out.reset_index().head(_MOST_SYMBOLS),
+            symbol
+            | {
+                "trial": ("Chosen on the others", lambda trial: naming.trial(study, trial)),
+                "others_sharpe": ("Sharpe on the others", spell.number),
+                "left_out_sharpe": ("Sharpe on this one", spell.number),
+            },
+            title="Leaving one symbol out",
+            caption="A choice that carries over to a symbol that it never saw is less likely to be "
+            "luck, unless the symbols move together. A dash means that it never traded there.",
+        ),
+    ]
+    if len(alone) > _MOST_SYMBOLS:
+        more = f"The first {_MOST_SYMBOLS} are shown; study.by_symbol and study.leave_one_out hold all."
+        blocks.append(Text(more, "note"))
+    finding = (
+        f"The winner made money on {spell.share(gained, len(alone))} symbols, and a choice made "
+        f"without a symbol had a positive Sharpe on {spell.share(carried, len(alone))}"
+    )
+    return Section("The basket", finding, blocks)
