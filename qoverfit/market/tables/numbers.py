@@ -1,0 +1,108 @@
+"""Cells to numbers, in any common style: 1,234.5  1.234,5  1 234,5  $12  (3.2)  1.5M  2%."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from decimal import Decimal
+from functools import cache
+from math import log, nan
+from numbers import Real
+from statistics import median
+
+import numpy as np
+import pandas as pd
+
+from qoverfit._arrays import Floats
+from qoverfit.market.tables.table import refusal, sample
+
+_MISSING = re.compile(r"|[-–—.?]+|n\.?/?[ad]\.?|-?nan|nat|null|none|<na>|#[a-z/0!? ]+", re.I)
+_CURRENCY = re.compile(r"(?:\b[A-Z]{1,2})?\$|[€£¥₹₩₽₺₿]|USDT?|EUR|GBP|CHF|JPY|CAD|AUD|INR")
+_SCALES = {"": 1.0, "%": 0.01, "k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9, "T": 1e12}
+_EITHER_STYLE = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+
+
+def _grammar(decimal: str, group: str) -> re.Pattern[str]:
+    grouped = rf"[1-9]\d{{0,2}}(?:[{group} '’]\d{{2,3}})*[{group} '’]\d{{3}}"
+    return re.compile(
+        rf"([-+]?) ?(?=[{decimal}]?\d)({grouped}|\d*)(?:[{decimal}](\d*))?([eE][-+]?\d+)? ?([%kKMBT]?)"
+    )
+
+
+_GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
+
+
+def is_blank(cell: object) -> bool:
+    """Whether a cell is empty, or says so: null, n/a, #N/A, a dash."""
+    if isinstance(cell, str):
+        return _MISSING.fullmatch(cell.strip()) is not None
+    return pd.isna(cell) is True
+
+
+def is_number(cell: object) -> bool:
+    """Whether a cell holds a number in either decimal style."""
+    return read_number(cell) is not None
+
+
+def read_number(cell: object) -> float | None:
+    """The number in a cell, with a decimal point if that fits and else a comma."""
+    if is_blank(cell):
+        return None
+    value = _read(cell, ".")
+    return _read(cell, ",") if value is None else value
+
+
+def parse_numbers(cells: pd.Series, decimal: str | None = None) -> Floats:
+    """A column as floats: NaN where it is blank, and "2%" as 0.02. Other text is refused."""
+    if cells.dtype.kind in "fiub":
+        return cells.to_numpy(np.float64, na_value=nan)
+    mark = decimal or decimal_mark([sample(cells)]) or "."
+    read_text = cache(lambda text: _read(text, mark))
+    values = [read_text(c) if isinstance(c, str) else _read(c, mark) for c in cells.tolist()]
+    if None in values:
+        problem = f"is not a number such as 1234{mark}5. Correct it or leave it empty."
+        raise refusal(cells, values.index(None), problem)
+    return np.array(values, dtype=np.float64)
+
+
+def decimal_mark(columns: Iterable[list[object]]) -> str | None:
+    """The decimal mark that the text cells show, or None if they fit both."""
+    texts = [[cell.strip() for cell in cells if isinstance(cell, str)] for cells in columns]
+    votes = sum(
+        (_read(text, ".") is not None) - (_read(text, ",") is not None)
+        for cells in texts
+        for text in cells
+    )
+    if votes:
+        return "." if votes > 0 else ","
+    return next(filter(None, map(_mark_by_size, texts)), None)
+
+
+def _mark_by_size(texts: list[str]) -> str | None:
+    """Beside 998, "1.002" is a thousand and two; beside 1, it is just over one."""
+    whole = [int(text) for text in texts if re.fullmatch(r"[1-9]\d{0,2}", text)]
+    marked = [text for text in texts if _EITHER_STYLE.fullmatch(text)]
+    if not whole or not marked:
+        return None
+    mark = marked[0][-4]
+    small = median(float(text.replace(",", ".")) for text in marked)
+    groups = abs(log(1000 * small / median(whole))) < abs(log(small / median(whole)))
+    return ".,".replace(mark, "") if groups else mark
+
+
+def _read(cell: object, decimal: str) -> float | None:
+    if not isinstance(cell, str):
+        if isinstance(cell, Real | Decimal):
+            return float(cell)
+        return nan if is_blank(cell) else None
+    text = unicodedata.normalize("NFKC", cell).replace("−", "-")
+    text = _CURRENCY.sub("", text).strip()
+    if text.startswith("(") and text.endswith(")"):
+        text = "-" + text[1:-1]
+    match = _GRAMMARS[decimal].fullmatch(text)
+    if not match:
+        return nan if is_blank(cell) else None
+    sign, whole, fraction, exponent, scale = match.groups("")
+    digits = whole if whole.isdigit() else re.sub(r"\D", "", whole)
+    return float(f"{sign}{digits}.{fraction}{exponent}") * _SCALES[scale]

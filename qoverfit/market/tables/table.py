@@ -1,0 +1,107 @@
+"""A table as it was found, before any column has a meaning."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from qoverfit.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Raw cells.
+
+    Attributes
+    ----------
+    frame : the cells, indexed by their row in the source, from 1. Column names are distinct
+        strings: "1", "2", ... without a header, "Unnamed: 0" where the header has a blank.
+    levels : under a header of several rows, each column's name in each of them.
+    decimal : the decimal mark of numbers that are still text; None if it is not yet known.
+    headed : whether the source named its columns.
+    notes : a sentence for each thing that was left out or decided.
+    """
+
+    frame: pd.DataFrame
+    levels: dict[str, tuple[str, ...]] | None = None
+    decimal: str | None = None
+    headed: bool = True
+    notes: tuple[str, ...] = ()
+
+
+def frame_table(frame: pd.DataFrame) -> Table:
+    """A DataFrame as a table; its index, unless it only counts rows, gives the first columns."""
+    index = frame.index
+    counts = index.nlevels == 1 and index.name is None and index.dtype.kind in "iu"
+    if counts and not (len(index) and index.min() > 10**7):  # larger ones are epochs or yyyymmdd
+        index_levels = []
+    else:
+        index_levels = [index.get_level_values(level) for level in range(index.nlevels)]
+    labels = [(level.name,) for level in index_levels]
+    labels += [label if isinstance(label, tuple) else (label,) for label in frame.columns]
+    parts = [tuple("" if part is None else str(part) for part in label) for label in labels]
+    names = distinct_names(" ".join(label) for label in parts)
+    columns = [level.array for level in index_levels] + [cells.array for _, cells in frame.items()]
+    rows = pd.RangeIndex(1, len(frame) + 1)
+    cells = pd.DataFrame(dict(zip(names, columns, strict=True)), index=rows, copy=False)
+    layered = any(len(label) > 1 for label in parts)
+    return Table(
+        cells,
+        levels=dict(zip(names, parts, strict=True)) if layered else None,
+        headed=not isinstance(frame.columns, pd.RangeIndex),
+    )
+
+
+def distinct_names(names: Iterable[str]) -> list[str]:
+    """Column names with blanks and repeats renamed as pandas does."""
+    seen: dict[str, int] = {}
+    for position, given in enumerate(names):
+        name = stem = given.strip() or f"Unnamed: {position}"
+        while name in seen:
+            seen[stem] += 1
+            name = f"{stem}.{seen[stem]}"
+        seen[name] = 0
+    return list(seen)
+
+
+def sample(cells: pd.Series, size: int = 200) -> list[object]:
+    """Some cells from all along a column, empty ones left out."""
+    positions = np.linspace(0, len(cells) - 1, min(len(cells), size)).astype(np.int64)
+    return cells.iloc[positions].dropna().tolist()
+
+
+def plain(text: str) -> str:
+    """Lower case, without accents."""
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
+def words(name: str) -> str:
+    """A column's name as plain words: "adjClose", "<ADJ_CLOSE>" and "Adj. Close" are alike."""
+    return " ".join(re.findall(r"[^\W_]+|%", plain(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))))
+
+
+def quoted(cell: object) -> str:
+    """A user's text for a message: short, and with control characters spelt out."""
+    text = str(cell)
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def listed(names: Iterable[object]) -> str:
+    every = list(names)
+    more = f" and {len(every) - 12:,} more" if len(every) > 12 else ""
+    return ", ".join(map(quoted, every[:12])) + more
+
+
+def refusal(cells: pd.Series, position: int, problem: str) -> InputError:
+    """The error for one cell, with its row and column."""
+    cell = cells.iloc[position]
+    shown = "an empty cell" if pd.isna(cell) is True else quoted(cell)
+    return InputError(
+        f"Row {cells.index[position]}, column {quoted(cells.name)}: {shown} {problem}"
+    )
