@@ -1,0 +1,1 @@
+"""scikit-learn models as strategies, and their bias and variance."""

@@ -1,0 +1,145 @@
+"""What every fit shares: its rows, its seed, its threads, and what counts as its forecast."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from threading import Lock, current_thread
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+from threadpoolctl import ThreadpoolController
+
+from qoverfit._arrays import Floats, Ints
+from qoverfit.engine.pool import thread_count
+from qoverfit.errors import InputError, unknown
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+#: Positions of rows, which may repeat.
+Rows = Ints | slice
+ALL = slice(None)
+
+_THREAD_NAME = "qoverfit-fit"
+_cores = Lock()  # limits on BLAS threads are process-wide, so one batch of fits runs at a time
+_libraries = cache(ThreadpoolController)
+
+
+def in_parallel(
+    function: Callable[[Job], Result], jobs: Iterable[Job], workers: int | None
+) -> list[Result]:
+    """Map over `workers` threads. Each fit gets one core, so results do not depend on how many."""
+    if current_thread().name.startswith(_THREAD_NAME):
+        return list(map(function, jobs))
+    with (
+        _cores,
+        _libraries().limit(limits=1, user_api="blas"),
+        ThreadPoolExecutor(thread_count(workers), _THREAD_NAME, _one_openmp_thread) as pool,
+    ):
+        return list(pool.map(function, jobs))
+
+
+def _one_openmp_thread() -> None:
+    _libraries().select(user_api="openmp").limit(limits=1)  # holds for the calling thread only
+
+
+def require_estimator(estimator: Any) -> None:
+    if isinstance(estimator, type) or not all(
+        hasattr(estimator, method) for method in ("fit", "predict", "get_params")
+    ):
+        raise InputError(
+            f"{estimator!r} is no scikit-learn regressor, classifier or Pipeline. "
+            "Give an instance, such as Ridge(), that has fit, predict and get_params."
+        )
+
+
+def seeded(estimator: Any, seed: int) -> Any:
+    """An unfitted copy in which every `random_state` left unset is `seed`."""
+    require_estimator(estimator)
+    require_count(0, seed=seed)
+    return clone(estimator).set_params(**dict.fromkeys(unseeded(estimator), seed))
+
+
+def unseeded(estimator: Any) -> list[str]:
+    return [name for name, value in settings(estimator, "random_state").items() if value is None]
+
+
+def settings(estimator: Any, parameter: str) -> dict[str, Any]:
+    """The values of `parameter` at any depth of an estimator, by full name."""
+    named = estimator.get_params().items()
+    return {name: value for name, value in named if name.rpartition("__")[2] == parameter}
+
+
+def parameter_names(estimator: Any) -> dict[str, str]:
+    """Each parameter's full name. Those of a Pipeline's last step also go without their prefix."""
+    names = {name: name for name in estimator.get_params()}
+    if not isinstance(estimator, Pipeline):
+        return names
+    step, last = estimator.steps[-1]
+    return names | {name: f"{step}__{full}" for name, full in parameter_names(last).items()}
+
+
+def full_name(estimator: Any, parameter: str) -> str:
+    names = parameter_names(estimator)
+    if parameter not in names:
+        raise unknown(f"parameter of {type(estimator).__name__}:", parameter, names)
+    return names[parameter]
+
+
+def forecast(fitted: Any, X: Any) -> Floats:
+    """The expected target. For a classifier, that weighs each label by its probability."""
+    if hasattr(fitted, "predict_proba"):
+        return fitted.predict_proba(X) @ np.asarray(fitted.classes_, np.float64)
+    return np.asarray(fitted.predict(X), np.float64).reshape(-1)
+
+
+def take(X: Any, rows: Rows) -> Any:
+    return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
+
+
+def checked(X: Any, y: Any) -> tuple[Any, Floats]:
+    """Features with a row for each target, and the targets as finite floats."""
+    if not isinstance(X, pd.DataFrame):
+        X = np.asarray(X)
+    try:
+        targets = np.asarray(y, np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The targets must be numbers, but: {error}.") from None
+    if X.ndim != 2 or targets.shape != (len(X),) or not len(X):
+        raise InputError(
+            f"Features of shape {X.shape} do not match targets of shape {targets.shape}. "
+            "Give a table with a row for each target."
+        )
+    if not np.isfinite(targets).all():
+        row = np.isfinite(targets).argmin()
+        raise InputError(f"The target in row {row} is {targets[row]}. Drop such rows.")
+    return X, targets
+
+
+def require_count(least: int = 1, **options: Any) -> None:
+    for name, value in options.items():
+        if not isinstance(value, int | np.integer) or value < least:
+            raise InputError(f"{name}={value!r} must be a whole number, {least} or more.")
+
+
+def mean_squared(errors: Floats) -> Floats:
+    """The mean square along the last axis."""
+    return np.einsum("...i,...i->...", errors, errors) / errors.shape[-1]
+
+
+def standard_error(samples: Floats) -> Floats:
+    """That of the mean along the last axis; NaN for a single sample."""
+    if samples.shape[-1] < 2:
+        return np.full(samples.shape[:-1], np.nan)
+    return samples.std(axis=-1, ddof=1) / np.sqrt(samples.shape[-1])
+
+
+def block_means(errors: Floats, overlap: int) -> Floats:
+    """Means over up to 20 blocks, long enough to be nearly independent where neighbours are not."""
+    blocks = np.array_split(errors, np.clip(len(errors) // (4 * overlap + 1), 1, 20))
+    return np.array([block.mean() for block in blocks])
