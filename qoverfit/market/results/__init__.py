@@ -1,0 +1,1 @@
+"""Other backtesters' output, to a table of returns with a column per trial."""

@@ -1,0 +1,101 @@
+"""Another backtester's trials, as a source that a Study can judge."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from qoverfit._arrays import Floats, Ints
+from qoverfit.blocks import BlockTable, KeptChunks, block_sums
+from qoverfit.blocks.hedged import Hedge
+from qoverfit.blocks.summary import Census, summarise
+
+#: Returns summed at a time: few enough to stay in the cache.
+_CELLS = 2**16
+
+
+class Imported:
+    """Trials known only by their returns.
+
+    Parameters
+    ----------
+    returns : a column per trial, with NaN outside its span.
+    benchmark : the market's return on each bar.
+    trades : the `trial` and `bar` of each trade's end, and its `profit` if that is known.
+    cash : the interest per bar.
+    """
+
+    warmup = 0
+
+    def __init__(
+        self,
+        name: str,
+        returns: pd.DataFrame,
+        benchmark: Floats | None,
+        trades: pd.DataFrame | None,
+        *,
+        edges: Ints,
+        bars_per_year: float,
+        cash: float,
+        path: bool,
+    ) -> None:
+        self.name, self.index, self.edges = name, returns.index, edges
+        self.benchmark = self.moves = benchmark
+        self._labels, self._cash = returns.columns.to_frame(index=False), cash
+        self._returns = np.ascontiguousarray(returns.to_numpy().T)
+
+        hedge = Hedge(None if benchmark is None else benchmark - cash, bars_per_year)
+        step = max(1, _CELLS // len(returns))
+        rows = (self._returns[at : at + step] for at in range(0, len(self._returns), step))
+        table = BlockTable.stack([self._sum(each, hedge, bars_per_year, path) for each in rows])
+        table = replace(table, ids=np.arange(len(table)))
+        if trades is not None:
+            counts = np.zeros(table.trades.shape)
+            blocks = np.searchsorted(edges, trades["bar"], side="right") - 1
+            np.add.at(counts, (trades["trial"], blocks), 1)
+            table = replace(table, trades=counts)
+        self.chunks = KeptChunks(table)
+
+        scores = summarise(table)
+        self.census = Census.of(scores)
+        del scores["fingerprint"]
+        if trades is not None and "profit" in trades:
+            scores["profit"] = np.bincount(trades["trial"], trades["profit"], len(table))
+        # A parameter that has the name of a score gets an underscore in the table.
+        self.parameters = [name + "_" * (name in scores) for name in self._labels.columns]
+        self.table = self._labels.set_axis(self.parameters, axis=1).assign(**scores)
+
+    def settings(self, trial: int) -> dict[str, Any]:
+        return self._labels.iloc[[trial]].to_dict("records")[0]
+
+    def returns(self, trial: int) -> Floats:
+        return np.nan_to_num(self._returns[trial], nan=self._cash)
+
+    def positions(self, trial: int) -> None:
+        return None
+
+    def joined(self, pieces: Sequence[tuple[int, int, int | None]]) -> Floats:
+        """Each trial's own returns in turn. What it would cost to switch is not known."""
+        return np.concatenate(
+            [
+                np.full(end - first, self._cash)
+                if trial is None
+                else self.returns(trial)[first:end]
+                for first, end, trial in pieces
+            ]
+        )
+
+    def _sum(self, returns: Floats, hedge: Hedge, bars_per_year: float, path: bool) -> BlockTable:
+        cash, present = self._cash, ~np.isnan(returns)
+        whole = present.all()
+        returns = returns if whole else np.where(present, returns, cash)
+        table = BlockTable.from_returns(returns, self.edges, bars_per_year, cash=cash, path=path)
+        if cash:  # a bar that earns only interest holds nothing
+            held = (np.abs(returns - cash) > 2.5 * abs(cash)) & (returns != 0)
+            table = replace(table, exposure=block_sums(held, self.edges))
+        timing = hedge.timing(returns - cash, None if whole else present, self.edges)
+        return replace(table, timing=timing)
