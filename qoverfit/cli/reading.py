@@ -1,22 +1,20 @@
 """The options that say how to read prices, shared by every command that takes them."""
 
-from collections.abc import Callable
-from functools import wraps
-from typing import Any
-
 import click
 
-Command = Callable[..., Any]
+from qoverfit.cli.options import grouped
 
 
-def _pairs(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> Any:
+def column_pairs(
+    _: click.Context, __: click.Parameter, given: tuple[str, ...]
+) -> dict[str, str] | None:
     for text in given:
         if "=" not in text:
             raise click.BadParameter(f"{text!r} is not ROLE=NAME, such as close=Last.")
     return dict(text.split("=", 1) for text in given) or None
 
 
-_OPTIONS = {
+OPTIONS = {
     "symbol": click.option("--symbol", help="The symbol to take from a file of several."),
     "start": click.option("--start", metavar="DATE", help="Leave out bars before this."),
     "end": click.option("--end", metavar="DATE", help="Leave out bars after this."),
@@ -28,7 +26,7 @@ _OPTIONS = {
         "columns",
         metavar="ROLE=NAME",
         multiple=True,
-        callback=_pairs,
+        callback=column_pairs,
         help="Which column is the time, open, high, low, close, volume or symbol. Repeatable.",
     ),
     "date_format": click.option(
@@ -39,16 +37,4 @@ _OPTIONS = {
     ),
 }
 
-
-def reading_options(command: Command) -> Command:
-    """Add the options, and pass those given as `reading`: keywords for `read_market`."""
-
-    @wraps(command)
-    def gathered(*arguments: Any, **options: Any) -> Any:
-        values = {name: options.pop(name) for name in _OPTIONS}
-        reading = {name: value for name, value in values.items() if value is not None}
-        return command(*arguments, reading=reading, **options)
-
-    for option in reversed(_OPTIONS.values()):
-        gathered = option(gathered)  # type: ignore[assignment]
-    return gathered
+reading_options = grouped("reading", **OPTIONS)

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from qoverfit.market.tables.layout import names_time
 from qoverfit.market.tables.numbers import is_number
-from qoverfit.market.tables.table import Table, sample, words
+from qoverfit.market.tables.table import Table, mostly, sample, words
 from qoverfit.market.tables.times import has_clock, is_stamp, is_time_number
 
 _ASIDE = re.compile(r"high|low|updat|creat|fetch|download|expir|matur|deliver|dividend|split")
@@ -27,8 +25,8 @@ def time_column(table: Table) -> str | None:
     text = [name for name, dtype in frame.dtypes.items() if dtype.kind in "OMU"]
     # Volumes look like epochs too, so a column of numbers must be named as a time, or come early.
     early = frame.columns[: 1 if table.headed else 3]
-    stamped = [name for name in text if _mostly(frame[name], is_stamp)]
-    numbered = [*named, *(() if stamped else early)]
+    stamped = [n for n in text if frame[n].dtype.kind == "M" or mostly(frame[n], is_stamp)]
+    numbered = {*named, *(() if stamped else early)}.difference(stamped)
     found = {*stamped, *(name for name in numbered if _counts_time(frame[name], name in named))}
 
     def merit(name: str) -> tuple[bool, int, bool]:
@@ -40,7 +38,7 @@ def time_column(table: Table) -> str | None:
         )
 
     ordered = [name for name in frame.columns if name in found]
-    return max(ordered if table.headed else ordered[:1], key=merit, default=None)
+    return max(ordered, key=merit) if table.headed and ordered[1:] else next(iter(ordered), None)
 
 
 def clock_column(table: Table, dates: str) -> str | None:
@@ -49,27 +47,21 @@ def clock_column(table: Table, dates: str) -> str | None:
     if any(map(has_clock, sample(frame[dates], 20))):
         return None
     following = frame.columns[frame.columns.get_loc(dates) + 1 :][:1]
-    for name, cells in frame.items():
-        named = _CLOCK_NAME.search(words(name)) is not None
+    for name, dtype in frame.dtypes.items():
         if name == dates or _ASIDE.search(words(name)):
             continue
-        if cells.dtype.kind == "O" and _mostly(cells, lambda cell: _CLOCK.match(str(cell))):
+        if dtype.kind == "O" and mostly(frame[name], lambda cell: _CLOCK.match(str(cell))):
             return str(name)
-        unnamed = not table.headed and name in following and cells.dtype.kind == "i"
-        likely = named or (unnamed and frame[dates].iloc[:50].duplicated().mean() > 0.3)
-        if likely and _mostly(cells, _is_clock_number):
+        unnamed = not table.headed and name in following and dtype.kind == "i"
+        repeats = unnamed and frame[dates].iloc[:50].duplicated().mean() > 0.3
+        if (repeats or _CLOCK_NAME.search(words(name))) and mostly(frame[name], _is_clock_number):
             return str(name)
     return None
 
 
-def _mostly(cells: pd.Series, test: Callable[[Any], object]) -> bool:
-    some = sample(cells, 15)
-    return 2 * sum(bool(test(cell)) for cell in some) > len(some)
-
-
 def _counts_time(cells: pd.Series, named: bool) -> bool:
     """Whether a column holds times as numbers. Unless it is named so, they must run in order."""
-    if not _mostly(cells, is_time_number):
+    if not mostly(cells, is_time_number):
         return False
     steps = np.diff(pd.to_numeric(cells.iloc[:50], errors="coerce").dropna().to_numpy(float))
     return named or max((steps >= 0).sum(), (steps <= 0).sum()) >= 0.8 * len(steps)

@@ -42,10 +42,10 @@ TICKER = re.compile(r"[A-Z0-9^][A-Z0-9^.=/:_!-]*")
 
 def read_table(path: Path) -> Table:
     """The table in a CSV, JSON, Excel, Parquet or Feather file, which may be packed."""
-    if not path.is_file():
-        problem = "is a folder, not a file" if path.is_dir() else "does not exist"
-        raise InputError(f"The file {str(path)!r} {problem}.")
     try:
+        if not path.is_file():
+            folder = "This is a folder. Give the files in it."
+            raise InputError(folder if path.is_dir() else "The file does not exist.")
         check_bytes(path.stat().st_size)
         with _unpacked(path) as (stream, suffix):
             if suffix in _WORKBOOKS:

@@ -11,8 +11,8 @@ from statistics import median_low
 import pandas as pd
 
 from qoverfit.errors import InputError
-from qoverfit.market.tables.numbers import is_blank, is_number
-from qoverfit.market.tables.table import Table, distinct_names, quoted, words
+from qoverfit.market.tables.numbers import is_number
+from qoverfit.market.tables.table import Table, distinct_names, is_blank, quoted, words
 from qoverfit.market.tables.times import is_stamp
 
 Row = Sequence[object]

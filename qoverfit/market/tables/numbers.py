@@ -15,9 +15,8 @@ import numpy as np
 import pandas as pd
 
 from qoverfit._arrays import Floats
-from qoverfit.market.tables.table import refusal, sample
+from qoverfit.market.tables.table import is_blank, refusal, sample
 
-_MISSING = re.compile(r"|[-–—.?]+|n\.?/?[ad]\.?|-?nan|nat|null|none|<na>|#[a-z/0!? ]+", re.I)
 _CURRENCY = re.compile(r"(?:\b[A-Z]{1,2})?\$|[€£¥₹₩₽₺₿]|USDT?|EUR|GBP|CHF|JPY|CAD|AUD|INR")
 _SCALES = {"": 1.0, "%": 0.01, "k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9, "T": 1e12}
 _EITHER_STYLE = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
@@ -26,18 +25,12 @@ _EITHER_STYLE = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 def _grammar(decimal: str, group: str) -> re.Pattern[str]:
     grouped = rf"[1-9]\d{{0,2}}(?:[{group} '’]\d{{2,3}})*[{group} '’]\d{{3}}"
     return re.compile(
-        rf"([-+]?) ?(?=[{decimal}]?\d)({grouped}|\d*)(?:[{decimal}](\d*))?([eE][-+]?\d+)? ?([%kKMBT]?)"
+        rf"([-+]?) ?(?=[{decimal}]?\d)({grouped}|\d*)"
+        rf"(?:[{decimal}](\d*))?([eE][-+]?\d+)? ?([%kKMBT]?)"
     )
 
 
 _GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
-
-
-def is_blank(cell: object) -> bool:
-    """Whether a cell is empty, or says so: null, n/a, #N/A, a dash."""
-    if isinstance(cell, str):
-        return _MISSING.fullmatch(cell.strip()) is not None
-    return pd.isna(cell) is True
 
 
 def is_number(cell: object) -> bool:

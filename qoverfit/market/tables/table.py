@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from qoverfit.errors import InputError
+
+_MISSING = re.compile(r"|[-–—.?]+|n\.?/?[ad]\.?|-?nan|nat|null|none|<na>|#[a-z/0!? ]+", re.I)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,14 +73,25 @@ def distinct_names(names: Iterable[str]) -> list[str]:
 
 def sample(cells: pd.Series, size: int = 200) -> list[object]:
     """Some cells from all along a column, empty ones left out."""
-    positions = np.linspace(0, len(cells) - 1, min(len(cells), size)).astype(np.int64)
-    return cells.iloc[positions].dropna().tolist()
+    return [cell for cell in cells.array[:: len(cells) // size + 1] if not is_blank(cell)]
+
+
+def mostly(cells: pd.Series, test: Callable[[Any], object]) -> bool:
+    """Whether most of a column's filled cells pass a test."""
+    some = sample(cells, 15)
+    return 2 * sum(bool(test(cell)) for cell in some) > len(some)
+
+
+def is_blank(cell: object) -> bool:
+    """Whether a cell is empty, or says so: null, n/a, #N/A, a dash."""
+    if isinstance(cell, str):
+        return _MISSING.fullmatch(cell.strip()) is not None
+    return pd.isna(cell) is True
 
 
 def plain(text: str) -> str:
     """Lower case, without accents."""
-    letters = unicodedata.normalize("NFKD", text.casefold())
-    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
 
 
 def words(name: str) -> str:
@@ -96,6 +109,10 @@ def listed(names: Iterable[object]) -> str:
     every = list(names)
     more = f" and {len(every) - 12:,} more" if len(every) > 12 else ""
     return ", ".join(map(quoted, every[:12])) + more
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def refusal(cells: pd.Series, position: int, problem: str) -> InputError:

@@ -21,11 +21,11 @@ from qoverfit.market.tables.clocks import (
     in_zone,
     read_clock,
 )
-from qoverfit.market.tables.numbers import is_blank, is_number, parse_numbers, read_number
-from qoverfit.market.tables.table import quoted, refusal, sample
+from qoverfit.market.tables.numbers import is_number, parse_numbers, read_number
+from qoverfit.market.tables.table import is_blank, quoted, refusal, sample
 
 _NO_TIME = "is not a date or time. Correct it, or give the date format, such as %d/%m/%Y %H:%M."
-_ISO = re.compile(r"\d{4}-\d\d-\d\d[T ](\d\d:\d\d)[\d:.]*(Z|[-+][\d:]+)?")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ](\d\d:\d\d)[\d:.]*(Z|[-+][\d:]+)?)?")
 _PACKED = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _SERIAL_OF_1970 = 25_569
 _YEAR_1990, _YEAR_2100 = 631_152_000, 4_102_444_800
@@ -213,9 +213,10 @@ def _from_text(texts: pd.Series, clocks: pd.Series | None, order: str | None) ->
 
 
 def _from_iso(texts: pd.Series) -> pd.DatetimeIndex | None:
-    """Intraday ISO 8601 stamps of one width, which pandas reads fastest; otherwise None."""
-    first = [_ISO.fullmatch(text) for text in texts.iloc[:50]]
-    if not all(first) or len({match[1] for match in first if match}) < 3:
+    """ISO 8601 stamps of one width, which pandas reads fastest; otherwise None."""
+    first = _ISO.fullmatch(texts.iloc[0])
+    # Local midnights are dates, which only their wall clock shows.
+    if not first or (first[2] not in (None, "Z") and texts.iloc[:50].str[11:16].nunique() < 3):
         return None
     widths = texts.str.len()
     if widths.min() != widths.max():
@@ -224,7 +225,7 @@ def _from_iso(texts: pd.Series) -> pd.DatetimeIndex | None:
     times = pd.DatetimeIndex(parsed).rename(None)
     if times.hasnans or not 1700 <= times.min().year <= times.max().year <= 2250:
         return None
-    return times if first[0] and first[0][2] else times.tz_localize(None)
+    return times if first[2] else times.tz_localize(None)
 
 
 def _split(text: str) -> tuple[str, str]:
