@@ -61,8 +61,9 @@ class Score:
         sharpe, error = (estimate.sharpe, estimate.standard_error) if estimate else (math.nan,) * 2
         with np.errstate(divide="ignore", over="ignore"):
             total = float(np.expm1(np.log1p(np.maximum(returns, -1.0)).sum()))
-        flat = "nothing was held" if not trades and (returns == cash).all() else None
-        reason = (flat or "the returns do not vary") if math.isnan(sharpe) else None
+        reason = None
+        if math.isnan(sharpe):
+            reason = "the returns do not vary" if trades else "nothing was held"
         annual = math.sqrt(bars_per_year)
         return Score(sharpe * annual, error * annual, total, trades, len(returns), reason)
 
