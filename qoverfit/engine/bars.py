@@ -28,13 +28,16 @@ def _remembered(indicator: Method) -> Method:
     def recall(bars: Bars, *args: Any, **named: Any) -> Any:
         key = (name, args, *named.items())
         try:
-            hash(key)
+            known = bars._history.memory.peek(key)
         except TypeError:
             raise InputError(
                 f"bars.{name} takes a window and the name of a column, not an array or a list. "
                 "For a series of your own, use pandas' rolling methods."
             ) from None
-        return bars.remember(key, lambda: indicator(bars, *args, **named))
+        if known is None:
+            return bars.remember(key, lambda: indicator(bars, *args, **named))
+        bars.ready = max(bars.ready, known[1])
+        return known[0]
 
     return cast(Method, recall)
 
@@ -107,21 +110,22 @@ class Bars:
                 self.ready = outer
 
         value, ready = self._history.memory.recall(key, measured)
-        if ready > self.ready:
-            self.ready = ready
+        self.ready = max(self.ready, ready)
         return value
 
     @_remembered
     def lag(self, window: Window, of: str = "close") -> Floats:
         """The value on the last bar stamped at or before `window` ago."""
-        return self._lagged(self[of], window)
+        earlier, ready = self._earlier(window, of)
+        return np.concatenate((np.full(ready, np.nan), earlier))
 
     @_remembered
     def change(self, window: Window, of: str = "close") -> Floats:
         """The return since `window` ago: -0.05 is a drop of 5%."""
-        change = self._lagged(self[of], window)
+        earlier, ready = self._earlier(window, of)
+        change = self._history.blank(ready)
         with np.errstate(divide="ignore", invalid="ignore"):
-            np.divide(self[of], change, out=change)
+            np.divide(self[of][ready:], earlier, out=change[ready:])
         change -= 1
         return change
 
@@ -131,10 +135,9 @@ class Bars:
         window, ready = self._window(window)
         values = self[of]
         sums = self.remember(("running sums", of), lambda: rolling.running_sums(values))
-        if isinstance(window, int):
-            means = rolling.mean(values, *sums, window, _FIXED, ready)
-        else:
-            means = rolling.mean(values, *sums, 0, self._history.firsts(window), ready)
+        fixed, means = isinstance(window, int), self._history.blank(ready)
+        firsts = _FIXED if fixed else self._history.firsts(window)
+        rolling.mean(values, *sums, int(window) if fixed else 0, firsts, ready, means)
         if of not in ("open", "high", "low", "close"):
             rolling.blank_missing(means, values, self._history.firsts(window))
         return means
@@ -186,22 +189,19 @@ class Bars:
     @_remembered
     def weekday(self) -> Ints:
         """The day on which each bar opens: Monday is 0."""
-        return self.index.weekday.to_numpy()
+        return self.index.day_of_week.to_numpy()
 
     def _window(self, window: Window, extra: int = 0) -> tuple[Window, int]:
         resolved, ready = self._history.window(window, extra)
         self.ready = max(self.ready, ready)
         return resolved, ready
 
-    def _lagged(self, values: Floats, window: Window) -> Floats:
+    def _earlier(self, window: Window, of: str) -> tuple[Floats, int]:
+        """The values of `window` ago, from the first bar that has one."""
         window, ready = self._window(window, extra=1)
-        lagged = np.empty(len(values))
-        lagged[:ready] = np.nan
         if isinstance(window, int):
-            lagged[ready:] = values[: len(values) - ready]
-        else:
-            lagged[ready:] = values[self._history.firsts(window)[ready:] - 1]
-        return lagged
+            return self[of][: len(self) - ready], ready
+        return self[of][self._history.firsts(window)[ready:] - 1], ready
 
     def _spread(self, window: Window, of: str, kind: int) -> Floats:
         window, ready = self._window(window)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property, reduce
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -46,6 +47,10 @@ class Basket:
             count[places[0] : places[-1] + 1] += 1
         return count
 
+    def own_bars(self, member: int, shared: int | Ints) -> Any:
+        """A market's first bar at or after each of these bars of the shared clock."""
+        return self.starts[member] + np.searchsorted(self.places[member], shared)
+
     def add(self, mix: Floats, member: int, scored: Floats) -> None:
         """Add one market's share of per-bar values, which start at its first scored bar."""
         places = self.places[member]
@@ -53,7 +58,7 @@ class Basket:
         where = slice(places[0], places[-1] + 1) if unbroken else places
         mix[..., where] += scored / self.members[where]
 
-    def mix(self, values: Iterable[Floats]) -> Floats:
+    def mix(self, values: Iterable[np.ndarray]) -> Floats:
         """Mix per-bar values that cover each market's whole history."""
         if len(self.starts) == 1:
             return next(iter(values))[self.starts[0] :]

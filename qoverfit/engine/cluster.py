@@ -14,6 +14,7 @@ from qoverfit._arrays import Ints
 from qoverfit.engine.simulation import Simulation
 from qoverfit.errors import InputError
 
+_PATIENCE_SECONDS = 10
 _NEEDS_EXTRA = 'Running on a cluster needs the "cluster" extra: pip install ".[cluster]".'
 
 # A worker unpacks each search once, and keeps only the latest, with its remembered indicators.
@@ -32,7 +33,7 @@ def connected(scheduler: str | None) -> Iterator[Any]:
     except ImportError:
         raise InputError(_NEEDS_EXTRA) from None
     try:
-        client = Client(scheduler, timeout=10, set_as_default=False)
+        client = Client(scheduler, timeout=_PATIENCE_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
             f"Cannot reach a Dask scheduler at {scheduler!r}: {error}. Start one with "
@@ -63,11 +64,13 @@ class Remote:
     @property
     def connected(self) -> bool:
         """False once the client is closed; evidence asked for later is then computed locally."""
-        closed = getattr(self._executor, "status", "running") != "running"
-        flags = ("_shutdown", "_shutdown_thread")
-        return not closed and not any(
-            getattr(self._executor, flag, False) is True for flag in flags
-        )
+        if hasattr(self._executor, "status"):
+            return bool(self._executor.status == "running")
+        try:
+            self._executor.submit(int)
+        except RuntimeError:
+            return False
+        return True
 
     def submit(self, task: Callable[[Simulation, Ints], Any], job: Ints) -> Any:
         return self._executor.submit(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -109,7 +109,7 @@ def build_grid(
     values = _checked(strategy, {**strategy.grid, **(given or {})}, clock)
     constraints = [each for each in (strategy.where, where) if each is not None]
 
-    def allowed(codes: Ints) -> Ints:
+    def allowed(codes: np.ndarray) -> np.ndarray:
         grid = Grid(values, dict(zip(order, codes, strict=True)), codes.shape[1])
         for constraint in constraints:
             codes = codes[:, _satisfies(grid, constraint, strategy, clock)]
@@ -123,7 +123,7 @@ def build_grid(
     if sample is not None and not (isinstance(sample, int) and 1 <= sample <= MOST_TRIALS):
         raise InputError(f"sample is {sample!r}, but must be from 1 to {MOST_TRIALS:,} trials.")
     if sample is not None and sample < size:
-        codes = np.empty((len(shape), 0), np.int32)
+        codes: np.ndarray = np.empty((len(shape), 0), np.int32)
         draws = _draws(shape, sample, sampler, seed)
         while codes.shape[1] < sample and (drawn := next(draws, None)) is not None:
             codes = np.hstack((codes, allowed(drawn)))
@@ -213,7 +213,7 @@ def _satisfies(grid: Grid, constraint: Constraint, strategy: Strategy, clock: Cl
         ) from error
 
 
-def _draws(shape: list[int], sample: int, sampler: str, seed: int) -> Any:
+def _draws(shape: list[int], sample: int, sampler: str, seed: int) -> Iterator[np.ndarray]:
     """Rounds of seeded points of the grid, each of shape (parameters, points)."""
     if sampler not in ("sobol", "random"):
         raise unknown("sampler", sampler, ("sobol", "random"))

@@ -12,6 +12,8 @@ from qoverfit.engine.memory import BUDGET, Memory
 from qoverfit.errors import InputError, unknown
 from qoverfit.market.clock import Clock, Window
 
+_SLAB_BYTES = 2**24
+
 
 def read_only(values: object, dtype: type = np.float64) -> np.ndarray:
     """A contiguous view that cannot be written to, so that each kernel has one signature."""
@@ -31,6 +33,8 @@ class History:
         self.clock = clock
         self.memory = Memory(budget)
         self.workers = workers
+        self._spare: list[Floats] = []
+        self._slabs = min(budget // 8 // _SLAB_BYTES, 4) if 2**14 <= self.length <= 2**18 else 0
 
     @cached_property
     def index(self) -> pd.DatetimeIndex:
@@ -39,6 +43,25 @@ class History:
     @cached_property
     def frame(self) -> pd.DataFrame:
         return pd.DataFrame(self.columns, index=self.index, copy=False)
+
+    def blank(self, ready: int) -> Floats:
+        """Room for an indicator, NaN before `ready`.
+
+        Touching fresh memory costs several times what a moving average does. So the first ones are
+        cut from slabs large enough for NumPy to ask for huge pages.
+        """
+        if not self._spare and self._slabs > 0:
+            self._slabs -= 1
+            slab, width = np.empty(_SLAB_BYTES // 8), -(-self.length // 8) * 8
+            first = -slab.ctypes.data % 64 // 8  # rows that start on a cache line compare faster
+            starts = range(first, len(slab) - width, width)
+            self._spare = [slab[start : start + self.length] for start in reversed(starts)]
+        try:
+            room = self._spare.pop()
+        except IndexError:
+            room = np.empty(self.length)
+        room[:ready] = np.nan
+        return room
 
     def column(self, name: str) -> Floats:
         found = self.columns.get(name, self.columns.get(name.lower()))

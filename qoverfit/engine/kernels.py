@@ -5,11 +5,11 @@ the bars inside a fully invested long come from prefix sums. These kernels share
 Numba's cache does not notice edits to a callee in another one.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numba
 import numpy as np
-from numba import uint64
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe import numbers
 from numpy.typing import NDArray
 
 from qoverfit._arrays import Bools, Floats, Ints
@@ -17,8 +17,14 @@ from qoverfit._jit import kernel
 
 Words = NDArray[np.uint64]
 
+# Unsigned indices spare Numba its check for negative ones. To mypy, these all give plain numbers.
+int64: Any = numba.int64
+uint64: Any = numba.uint64
+trailing_zeros: Any = numbers.trailing_zeros
+
 REASONS = ("signal", "hold", "stop", "target", "trail")
 SIGNAL, HOLD, STOP, TARGET, TRAIL = range(5)
+_STRIDE = 32
 INSIDE_BAR = 8  # added to the reason of a fill that is not at the open
 
 SUMS = ("returns", "squares", "downside", "growth", "exposure", "trades", "costs")
@@ -76,6 +82,9 @@ class Fills(NamedTuple):
     price: Floats
     reason: NDArray[np.int8]
 
+    def take(self, rows: slice | Bools) -> "Fills":
+        return Fills(self.bar[rows], self.size[rows], self.price[rows], self.reason[rows])
+
 
 class Record(NamedTuple):
     """Detail to write down, where the arrays are not empty: a row of bars per trial, and for each
@@ -100,36 +109,54 @@ def long_sums(close: Floats) -> Floats:
 
 
 @kernel(inline="always")
-def _next_bit(words: Words, bar: int, end: int) -> int:
-    """The first set bit at or after `bar`, or `end`. The last word has a bit set past the data."""
-    at = uint64(bar) >> uint64(6)
-    word = words[at] & (~uint64(0) << (uint64(bar) & uint64(63)))
-    while word == 0:
-        at += uint64(1)
-        word = words[at]
-    return min(np.int64((at << uint64(6)) + trailing_zeros(word)), end)
-
-
-@kernel(inline="always")
-def _bit(words: Words, bar: int) -> float:
-    return float(np.int64(words[uint64(bar) >> uint64(6)] >> (uint64(bar) & uint64(63))) & 1)
+def _bit(words: Words, bar: int) -> int:
+    return int64(words[uint64(bar) >> uint64(6)] >> (uint64(bar) & uint64(63))) & 1
 
 
 @kernel()
-def _mark_events(signals: Signals, row: int, changes: bool, events: Words) -> None:
-    """Set a bit for each bar whose signal changes, or else for each that wants a position."""
+def mark_events(signals: Signals, row: int, changes: bool, events: Words) -> None:
+    """Set a bit in `events[0]` for each bar whose signal changes, or else wants a position.
+
+    `events[1]` gets, for each word, the first such bar in a later one.
+    """
     active, short, sizes = signals.active[row], signals.short[row], signals.sizes[row]
-    active_before = short_before = uint64(0)
-    for at in range(len(events)):
-        now, now_short = active[at], short[at]
-        moved = now ^ (now << uint64(1) | active_before)
-        moved |= now_short ^ (now_short << uint64(1) | short_before)
-        events[at] = moved if changes else now
-        active_before, short_before = now >> uint64(63), now_short >> uint64(63)
-    if changes and signals.fractional[row]:
-        for bar in range(1, len(sizes)):
-            events[bar >> 6] |= uint64(sizes[bar] != sizes[bar - 1]) << uint64(bar & 63)
-    events[-1] = ~uint64(0)
+    bits, later, one = events[0], events[1], uint64(1)
+    bits[:] = active
+    if changes:
+        bits[0] = (active[0] ^ active[0] << one) | (short[0] ^ short[0] << one)
+        for at in range(one, uint64(len(bits))):
+            moved = active[at] ^ (active[at] << one | active[at - one] >> uint64(63))
+            bits[at] = moved | short[at] ^ (short[at] << one | short[at - one] >> uint64(63))
+        if signals.fractional[row]:
+            for bar in range(1, len(sizes)):
+                bits[bar >> 6] |= uint64(sizes[bar] != sizes[bar - 1]) << uint64(bar & 63)
+    following = uint64(len(bits) * 64)
+    for back in range(uint64(len(bits))):
+        at = uint64(len(bits)) - one - back
+        later[at], first = following, (at << uint64(6)) + trailing_zeros(bits[at])
+        following = first if bits[at] else following
+
+
+@kernel(inline="always")
+def _next_event(bits: Words, later: Words, bar: int) -> int:
+    """The first event at or after `bar`. It takes no branch, which would be mispredicted."""
+    at = uint64(bar) >> uint64(6)
+    word = bits[at] >> (uint64(bar) & uint64(63))
+    return min(int64(later[at]), bar + int64(trailing_zeros(word)) + ((word == 0) << 40))
+
+
+@kernel()
+def _skip_inside(lows: Floats, highs: Floats, bar: int, end: int, low: float, high: float) -> int:
+    """Pass over bars that stay between two prices, many at a time, to one at or before the next."""
+    while bar < end and bar + _STRIDE <= len(lows):
+        touched = uint64(0)
+        for step in range(uint64(_STRIDE)):
+            at = uint64(bar) + step
+            touched |= uint64((lows[at] <= low) | (highs[at] >= high)) << step
+        if touched:
+            return bar + int64(trailing_zeros(touched))
+        bar += _STRIDE
+    return bar
 
 
 @kernel(inline="always")
@@ -146,8 +173,8 @@ def _clock_exit(stamps: Ints, entry: int, span: int, guess: int) -> int:
 @kernel(inline="always")
 def _first_touch(
     opens: Floats,
-    against: Floats,
-    towards: Floats,
+    highs: Floats,
+    lows: Floats,
     bar: int,
     end: int,
     side: float,
@@ -162,15 +189,16 @@ def _first_touch(
     """
     while bar < end:
         at = uint64(bar)
+        against, towards = (lows[at], highs[at]) if side > 0 else (-highs[at], -lows[at])
         floor = max(stop, best * (1 - side * trail)) if trail else stop
-        if side * against[at] <= floor or side * towards[at] >= target:
-            opening, loss = side * opens[at], STOP if floor == stop else TRAIL
-            if opening <= floor or opening >= target:
-                return bar, opens[at], loss if opening <= floor else TARGET, best
-            if side * against[at] <= floor:
-                return bar, side * floor, loss + INSIDE_BAR, best
-            return bar, side * target, TARGET + INSIDE_BAR, best
-        best = max(best, side * towards[at])
+        if against <= floor or towards >= target:
+            opening = side * opens[at]
+            inside = (opening > floor) & (opening < target)
+            lost = (against <= floor) & (opening < target)
+            price = min(opening, floor) if lost else max(opening, target)
+            reason = TARGET + lost * ((STOP if floor == stop else TRAIL) - TARGET)
+            return bar, side * price, reason + inside * INSIDE_BAR, best
+        best = max(best, towards)
         bar += 1
     return end, 0.0, SIGNAL, best
 
@@ -179,24 +207,24 @@ def _first_touch(
 def find_fills(
     tape: Tape, signals: Signals, row: int, exits: Exits, trial: int, events: Words, fills: Fills
 ) -> int:
-    """Write the fills of one trial and count them; `events` is room for a row of bits."""
+    """Write the fills of one trial and count them; `events` come from `mark_events`."""
     opens, highs, lows, _, stamps, _ = tape
     bars, sizes, prices, reasons = fills
     active, short, fractions = signals.active[row], signals.short[row], signals.sizes[row]
     hold, span = exits.hold[trial], exits.span[trial]
     stop, target, trail = exits.stop[trial], exits.target[trial], exits.trail[trial]
     fractional, guarded = signals.fractional[row], stop + target + trail > 0
-    _mark_events(signals, row, hold == 0, events)
+    bits, later = events[0], events[1]
 
     end, count = len(opens), 0
     held = stop_level = target_level = best = 0.0
-    bar = _next_bit(events, 0, end - 1) + 1
+    bar = _next_event(bits, later, 0) + 1
     while bar < end:
         price = opens[uint64(bar)]
         if fractional:
             wanted = fractions[uint64(bar - 1)]
         else:
-            wanted = _bit(active, bar - 1) - 2 * _bit(short, bar - 1)
+            wanted = float(_bit(active, bar - 1) - 2 * _bit(short, bar - 1))
         if held != 0 and held * wanted <= 0:
             at = uint64(count)
             bars[at], sizes[at], prices[at], reasons[at] = bar, 0.0, price, SIGNAL
@@ -207,7 +235,7 @@ def find_fills(
             if span:
                 until = _clock_exit(stamps, bar, span, until)
         else:
-            until = _next_bit(events, bar, end - 1) + 1
+            until = min(_next_event(bits, later, bar) + 1, end)
         if wanted != 0:
             at = uint64(count)
             bars[at], sizes[at], prices[at], reasons[at] = bar, wanted, price, SIGNAL
@@ -219,9 +247,11 @@ def find_fills(
                     best = side * price
                     stop_level = best * (1 - side * stop) if stop else -np.inf
                     target_level = best * (1 + side * target) if target else np.inf
-                against, towards = (lows, highs) if wanted > 0 else (highs, lows)
+                levels = side * stop_level, side * target_level
+                if not trail:
+                    bar = _skip_inside(lows, highs, bar, until, min(levels), max(levels))
                 leave, price, reason, best = _first_touch(
-                    opens, against, towards, bar, until, side, stop_level, target_level, trail, best
+                    opens, highs, lows, bar, until, side, stop_level, target_level, trail, best
                 )
             held = wanted
             if leave < until or (hold and leave < end):
@@ -231,68 +261,82 @@ def find_fills(
                 bars[at], sizes[at], prices[at], reasons[at] = leave, 0.0, price, reason
                 count, held = count + 1, 0.0
             if hold:
-                until = _next_bit(events, leave, end - 1) + 1
+                until = _next_event(bits, later, leave) + 1
         bar = until
     bars[count] = end
     return count
 
 
 @kernel(fastmath={"reassoc", "nnan", "nsz", "contract"})
-def _mark_open_position(
+def _mark_position(
     close: Floats, first: int, end: int, cash: float, quantity: float
-) -> tuple[float, float, float, int]:
-    """A position's sums as in `long_sums`, and the number of closes at which it is wiped out."""
-    total = squares = downside = 0.0
-    broke = 0
-    for bar in range(uint64(first), uint64(end)):
-        before = close[bar - uint64(1)]
-        gain = quantity * (close[bar] - before) / (cash + quantity * before)
-        total += gain
-        squares += gain * gain
-        downside += gain * gain if gain < 0 else 0.0
-        broke += cash + quantity * close[bar] <= 0
-    return total, squares, downside, broke
+) -> tuple[int, float, float, float]:
+    """Sum any position's bars as `long_sums` does, stopping before a close that wipes it out."""
+    while True:
+        total = squares = downside = 0.0
+        broke = 0
+        for bar in range(first, end):
+            before = close[bar - uint64(1)]
+            gain = quantity * (close[bar] - before) / (cash + quantity * before)
+            total += gain
+            squares += gain * gain
+            downside += gain * gain if gain < 0 else 0.0
+            broke += cash + quantity * close[bar] <= 0
+        if not broke:
+            return end, total, squares, downside
+        end = first
+        while cash + quantity * close[end] > 0:
+            end += uint64(1)
 
 
 @kernel()
 def settle(
-    tape: Tape, terms: Terms, fills: Fills, edges: Ints, sums: Floats, row: int, record: Record
+    tape: Tape,
+    terms: Terms,
+    fills: Fills,
+    edges: Ints,
+    sums: Floats,
+    row: int,
+    record: Record | None,
 ) -> int:
     """Keep the account through `fills`, and write `sums[:, row]` for the blocks between `edges`.
 
     Bars before the first edge are traded but not scored. Growth and the path are written as
     ratios. Returns the number of fills made: ruin replaces the rest with one to a size of zero.
+
+    Interest, fees and the path need a `record`, if only an empty one. With None, Numba compiles
+    those branches away, and the bars between fills are summed in one step.
     """
     close, prefix = tape.close, tape.long_sums
     bars, sizes, prices, reasons = fills
     cost, interest, long_fee, short_fee, shares, capital = terms
-    returns, positions, details = record
     accrues = interest != 0 or long_fee != 0 or short_fee != 0
-    recording, tracks_path = returns.size > 0, len(sums) > HIGH
     per_cost = 1 / (1 + cost)
 
     cash = mark = capital
     quantity = size = 0.0
-    bar, fill, stepwise = 0, uint64(0), accrues or recording or tracks_path
+    bar = fill = uint64(0)
     for block in range(len(edges)):
-        end, opening = edges[block], mark
+        end, opening = uint64(edges[block]), mark
         total = squares = downside = exposure = traded = fees = 0.0
         trades = 1.0 if bar == edges[0] < end and size != 0 else 0.0
         peak = trough = mark
         fall = 1.0
         while bar < end and mark > 0:
-            if accrues:
-                value = quantity * close[max(bar - 1, 0)]
+            held, hurdle = size, 0.0
+            if record is not None and accrues:
+                value = quantity * close[bar - uint64(bar > 0)]
                 fee = value * long_fee if value > 0 else -value * short_fee
                 cash += interest * (mark - max(value, 0.0)) - fee
                 fees += fee / mark
-            held, solvent = size, True
-            while bars[fill] == bar and solvent:
+                idle = size == 0 and uint64(bars[fill]) != bar  # earns cash exactly
+                hurdle = cash / mark - 1 if idle else interest
+
+            while uint64(bars[fill]) == bar:
                 price, wanted = prices[fill], sizes[fill]
                 equity = cash + quantity * price
-                solvent = equity > 0
                 if wanted == 0:
-                    cash, quantity = equity - abs(quantity) * price * cost, 0.0
+                    cash, quantity = equity - abs(quantity) * (price * cost), 0.0
                 elif wanted == 1 and size == 0 and shares == 0:
                     cash, quantity = 0.0, equity * (per_cost / price)
                 else:
@@ -302,73 +346,70 @@ def settle(
                 trades += size == 0
                 traded += abs(wanted - size)
                 size = wanted
-                if reasons[fill] < INSIDE_BAR:
-                    held = size
-                if details.size:
-                    after = cash + quantity * price
-                    details[fill, 0], details[fill, 1] = equity / mark, after / mark
-                    details[fill, 2] = quantity / mark
+                held = size if reasons[fill] < INSIDE_BAR else held
+                if record is not None and record.fills.size:
+                    record.fills[fill, 0] = equity / mark
+                    record.fills[fill, 1] = (cash + quantity * price) / mark
+                    record.fills[fill, 2] = quantity / mark
                 fill += uint64(1)
+                if equity <= 0:
+                    cash = quantity = 0.0
+                    break
 
-            equity = max(cash + quantity * close[uint64(bar)], 0.0) if solvent else 0.0
-            gain = equity / mark - 1
-            excess = gain - interest if exposure + traded + abs(held) > 0 else 0.0
-            total += excess
-            squares += excess * excess
-            downside += min(excess, 0.0) ** 2
+            equity = max(cash + quantity * close[bar], 0.0)
+            gain, mark = equity / mark - 1, equity
+            total += gain - hurdle
+            squares += (gain - hurdle) ** 2
+            downside += min(gain - hurdle, 0.0) ** 2
             exposure += abs(held)
-            mark = equity
-            bar += 1
-            if stepwise:
-                if recording:
-                    returns[row, bar - 1], positions[row, bar - 1] = gain, held
-                if tracks_path:
-                    peak, trough = max(peak, mark), min(trough, mark)
-                    fall = min(fall, mark / peak)
+            bar += uint64(1)
+            if record is not None:
+                if record.returns.size:
+                    record.returns[row, bar - uint64(1)] = gain
+                    record.positions[row, bar - uint64(1)] = held
+                peak, trough = max(peak, mark), min(trough, mark)
+                if mark < fall * peak:
+                    fall = mark / peak
                 if accrues or size != 0:
                     continue
             if mark == 0:
                 break
 
-            quiet = min(bars[fill], end)
+            quiet = min(uint64(bars[fill]), end)
             if size != 0:
-                if cash == 0 and quantity > 0:
-                    first, last = uint64(bar), uint64(quiet)
-                    total += prefix[last, 0] - prefix[first, 0]
-                    squares += prefix[last, 1] - prefix[first, 1]
-                    downside += prefix[last, 2] - prefix[first, 2]
+                if cash == 0:
+                    total += prefix[quiet, 0] - prefix[bar, 0]
+                    squares += prefix[quiet, 1] - prefix[bar, 1]
+                    downside += prefix[quiet, 2] - prefix[bar, 2]
                 else:
-                    gains, spread, losses, broke = _mark_open_position(
-                        close, bar, quiet, cash, quantity
-                    )
-                    if broke:  # walk up to the ruin
-                        stepwise = True
-                        continue
+                    quiet, gains, spread, losses = _mark_position(close, bar, quiet, cash, quantity)
                     total, squares, downside = total + gains, squares + spread, downside + losses
-                exposure += abs(size) * (quiet - bar)
-                mark = cash + quantity * close[uint64(quiet - 1)]
+                exposure += abs(size) * int64(quiet - bar)
+                mark = cash + quantity * close[quiet - uint64(1)]
             bar = quiet
 
         if mark == 0:
             if opening > 0:
                 bars[fill], sizes[fill], reasons[fill] = bar, 0.0, SIGNAL
                 bars[fill + uint64(1)] = len(close)
-            total -= interest * (end - bar)
-            squares += interest**2 * (end - bar)
-            downside += max(interest, 0.0) ** 2 * (end - bar)
+            left = int64(end - bar)
+            total -= interest * left
+            squares += interest**2 * left
+            downside += max(interest, 0.0) ** 2 * left
             bar, size = end, 0.0
         if block > 0:
-            out = sums[:, row, block - 1]
-            out[0], out[1], out[2], out[4], out[5] = total, squares, downside, exposure, trades
-            out[6] = traded * cost + fees
-            out[GROWTH] = mark / opening if opening > 0 else 0.0
-            if tracks_path:
-                out[HIGH] = peak / opening if opening > 0 else 1.0
-                out[LOW] = trough / opening if opening > 0 else 0.0
-                out[FALL] = fall
+            at = uint64(block - 1)
+            growth = mark / opening if opening > 0 else 0.0
+            values = total, squares, downside, growth, exposure, trades, traded * cost + fees
+            for column in range(len(values)):
+                sums[column, row, at] = values[column]
+            if record is not None and len(sums) > HIGH:
+                sums[HIGH, row, at] = peak / opening if opening > 0 else 1.0
+                sums[LOW, row, at] = trough / opening if opening > 0 else 0.0
+                sums[FALL, row, at] = fall
         if shares == 0 and mark > 0:  # only ratios matter, and this keeps them in range
             cash, quantity, mark = cash / mark, quantity / mark, 1.0
-    return np.int64(fill)
+    return int64(fill)
 
 
 @kernel()
@@ -413,11 +454,14 @@ def run_trials(
     rows: Ints,
     sums: Floats,
     moments: Floats,
-    record: Record,
+    record: Record | None,
 ) -> None:
     """Simulate each trial into its row of `sums`, and of `moments` if `series` has columns."""
-    events = np.empty(signals.active.shape[1], np.uint64)
+    events, marked = np.empty((2, signals.active.shape[1]), np.uint64), (-1, False)
     for trial, row in enumerate(rows):
+        if marked != (signal_of[trial], exits.hold[trial] == 0):
+            marked = signal_of[trial], exits.hold[trial] == 0
+            mark_events(signals, *marked, events)
         find_fills(tape, signals, signal_of[trial], exits, trial, events, fills)
         settle(tape, terms, fills, edges, sums, row, record)
         if series.size:

@@ -82,10 +82,13 @@ class Leg:
         sums: Floats,
         series: Floats = NOTHING,
         moments: Floats = _NO_MOMENTS,
-        record: Record = _NO_RECORD,
+        record: Record | None = None,
     ) -> int:
         """Simulate `trials` into the rows of the outputs, and return their warm-up."""
         fills, ready = new_fills(2 * len(self) + 2), 0
+        terms = self.terms
+        if len(sums) > len(kernels.SUMS) or terms.interest or terms.long_fee or terms.short_fee:
+            record = record or _NO_RECORD
         for batch, signal_of, rows in self._batches(trials, 0):
             exits = self._exits(trials[rows])
             kernels.run_trials(
@@ -99,10 +102,10 @@ class Leg:
         """One trial's fills, `delay` bars late, without the one that ends them."""
         trials, fills = np.array([trial]), new_fills(2 * len(self) + 4)
         signals = next(self._batches(trials, delay))[0].packed
-        events = np.empty_like(signals.active[0])
-        tape = tape or self.tape
-        count = kernels.find_fills(tape, signals, 0, self._exits(trials), 0, events, fills)
-        return Fills(*(column[:count].copy() for column in fills))
+        exits, events = self._exits(trials), np.empty((2, signals.active.shape[1]), np.uint64)
+        kernels.mark_events(signals, 0, bool(exits.hold[0] == 0), events)
+        count = kernels.find_fills(tape or self.tape, signals, 0, exits, 0, events, fills)
+        return Fills._make(map(np.copy, fills.take(slice(count))))
 
     def _batches(self, trials: Ints, delay: int) -> Iterator[tuple[SignalBatch, Ints, Ints]]:
         """Signals, each computed once; which one each trial uses; and those trials' rows."""

@@ -21,14 +21,17 @@ class Memory:
         self._computing: dict[Hashable, Lock] = {}
         self._lock = Lock()
 
-    def recall(self, key: Hashable, compute: Callable[[], Value]) -> Value:
+    def peek(self, key: Hashable) -> Any:
+        """The remembered value, or None."""
         try:
             self._values.move_to_end(key)
             return self._values[key]
         except KeyError:
-            pass
+            return None
+
+    def recall(self, key: Hashable, compute: Callable[[], Value]) -> Value:
         with self._computing.setdefault(key, Lock()):
-            value = self._values.get(key)
+            value = self.peek(key)
             if value is None:
                 value = compute()
                 self._keep(key, value)

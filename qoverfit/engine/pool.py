@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -99,7 +98,7 @@ def _progress_bar(label: str, total: int, stack: ExitStack) -> Callable[[int], N
     from rich.progress import Progress
 
     console = Console(stderr=True)
-    shown = sys.stderr.isatty() or console.is_jupyter
+    shown = console.is_terminal or console.is_jupyter
     progress = stack.enter_context(Progress(console=console, transient=True, disable=not shown))
     bar = progress.add_task(label, total=total)
     return lambda done: progress.update(bar, completed=done)

@@ -81,16 +81,14 @@ class Replay:
 def replay(leg: Leg, fills: Fills, cost: float | None = None) -> Replay:
     """Settle `fills`, at another `cost` per fill if one is given."""
     count, bars = len(fills.bar), len(leg)
-    ended = new_fills(count + 2)
-    for column, values in zip(ended, fills, strict=True):
-        column[:count] = values
+    ended = _in_turn([fills, new_fills(2)])
     ended.bar[count] = bars
     edges = np.append(np.arange(0, bars, _STRETCH), bars)
     record = Record(np.zeros((1, bars)), np.zeros((1, bars)), np.zeros((count, 3)))
     terms = leg.terms if cost is None else leg.terms._replace(cost=float(cost))
     sums = np.empty((len(kernels.SUMS), 1, len(edges) - 1))
     done = kernels.settle(leg.tape, terms, ended, edges, sums, 0, record)
-    settled = Fills(*(column[:done] for column in fills))
+    settled = fills.take(slice(done))
     return Replay(leg, settled, record.returns[0], record.positions[0], record.fills[:done])
 
 
@@ -99,7 +97,7 @@ def holding(leg: Leg, start: int) -> Fills:
     return Fills(np.array([start]), np.ones(1), leg.tape.open[[start]], np.zeros(1, np.int8))
 
 
-def splice(leg: Leg, pieces: Sequence[tuple[int, int, Fills | None]]) -> Fills:
+def splice(leg: Leg, pieces: Sequence[tuple[int, int, Fills]]) -> Fills:
     """The fills of one account that follows each piece's fills from its first bar to its end.
 
     At each switch it trades, at the open, the difference between its position and the new one.
@@ -108,7 +106,6 @@ def splice(leg: Leg, pieces: Sequence[tuple[int, int, Fills | None]]) -> Fills:
     for first, end, fills in pieces:
         if first >= end:
             continue
-        fills = fills or new_fills(0)
         # Fills at the first open are part of the switch; later ones are copied.
         moment = 2 * fills.bar + (fills.reason >= INSIDE_BAR)
         low, high = np.searchsorted(moment, [2 * first + 1, 2 * end])
@@ -116,6 +113,10 @@ def splice(leg: Leg, pieces: Sequence[tuple[int, int, Fills | None]]) -> Fills:
         steps = [] if wanted == held else [0.0, wanted] if held * wanted < 0 else [wanted]
         at = np.full(len(steps), first)
         parts.append(Fills(at, np.array(steps), leg.tape.open[at], np.zeros(len(steps), np.int8)))
-        parts.append(Fills(*(column[low:high] for column in fills)))
+        parts.append(fills.take(slice(low, high)))
         held = fills.size[high - 1] if high else 0.0
-    return Fills(*(np.concatenate(columns) for columns in zip(*parts, strict=True)))
+    return _in_turn(parts)
+
+
+def _in_turn(parts: Sequence[Fills]) -> Fills:
+    return Fills._make(map(np.concatenate, zip(*parts, strict=True)))

@@ -16,7 +16,7 @@ def running_sums(values: Floats) -> tuple[Floats, Floats, Ints]:
     A missing value adds nothing here: `blank_missing` marks the windows that hold one.
     """
     sums, errors = np.zeros(len(values) + 1), np.zeros(len(values) + 1)
-    since = np.zeros(len(values), np.int32)
+    since = np.zeros(len(values), np.int64)
     total = error = 0.0
     for bar in range(len(values)):
         value = values[bar] if np.isfinite(values[bar]) else 0.0
@@ -31,11 +31,16 @@ def running_sums(values: Floats) -> tuple[Floats, Floats, Ints]:
 
 @kernel()
 def mean(
-    values: Floats, sums: Floats, errors: Floats, since: Ints, bars: int, firsts: Ints, ready: int
-) -> Floats:
-    """The mean from bar `ready` on, over the last `bars`, or from `firsts` if there are any."""
-    means = np.empty(len(values))
-    means[:ready] = np.nan
+    values: Floats,
+    sums: Floats,
+    errors: Floats,
+    since: Ints,
+    bars: int,
+    firsts: Ints,
+    ready: int,
+    means: Floats,
+) -> None:
+    """Write the means from bar `ready` on: of the last `bars`, or from `firsts` if given."""
     for bar in range(uint64(ready), uint64(len(values))):
         end = bar + uint64(1)
         first = uint64(firsts[bar]) if len(firsts) else end - uint64(bars)
@@ -43,7 +48,6 @@ def mean(
         # Over a stale run every mean must be the very same number, or rounding makes them cross.
         stale, average = values[bar], total / np.int64(end - first)
         means[bar] = stale if since[bar] <= np.int64(first) else average
-    return means
 
 
 def blank_missing(means: Floats, values: Floats, firsts: Ints) -> None:

@@ -51,7 +51,7 @@ class Strategy:
         return {each.name: each for each in rest if each.kind is not each.VAR_KEYWORD}
 
     def takes(self, name: str) -> bool:
-        """Whether the function is given this parameter; `**parameters` takes all but the engine's."""
+        """Whether the function gets this parameter; `**parameters` gets all but the engine's."""
         if name in self.arguments or name in (*EXITS, "side"):
             return name in self.arguments
         return len(inspect.signature(self.function).parameters) > len(self.arguments) + 1

@@ -13,6 +13,7 @@ import pandas as pd
 from qoverfit._arrays import Bools, Floats, Ints
 from qoverfit.blocks import BlockTable, Chunks, KeptChunks
 from qoverfit.blocks.summary import Census, summarise
+from qoverfit.engine.leg import new_fills
 from qoverfit.engine.pool import Pool
 from qoverfit.engine.replay import Replay, holding, replay, splice
 from qoverfit.engine.simulation import LateWarmup, Simulation
@@ -107,13 +108,12 @@ class Sweep:
     def joined(self, pieces: Sequence[tuple[int, int, int | None]]) -> Floats:
         """The returns of one account that trades each `(first bar, end bar, trial)` in turn."""
         basket = self.simulation.basket
+        chosen = {trial for *_, trial in pieces if trial is not None}
         returns = []
-        for leg, start, places in zip(
-            self.simulation.legs, basket.starts, basket.places, strict=True
-        ):
-            fills = {trial: leg.fills(trial) for *_, trial in pieces if trial is not None}
-            own = start + np.searchsorted(places, [piece[:2] for piece in pieces])
-            parts = [(*bars, fills.get(piece[2])) for bars, piece in zip(own, pieces, strict=True)]
+        for member, leg in enumerate(self.simulation.legs):
+            fills = {None: new_fills(0)} | {trial: leg.fills(trial) for trial in chosen}
+            own = partial(basket.own_bars, member)
+            parts = [(int(own(first)), int(own(end)), fills[trial]) for first, end, trial in pieces]
             returns.append(replay(leg, splice(leg, parts)).returns)
         return basket.mix(returns)[pieces[0][0] : pieces[-1][1]]
 

@@ -43,9 +43,9 @@ def call(strategy: Strategy, history: History, parameters: Mapping[str, Any]) ->
     """The rule's signal, as booleans or floats, and the first bar that its indicators cover."""
     bars = Bars(history)
     signal = strategy.evaluate(bars, parameters)
-    if type(signal) is not np.ndarray or signal.dtype != np.bool_:
+    if type(signal) is not np.ndarray or signal.dtype.kind != "b":
         try:
-            signal = _as_array(signal, history)
+            signal = _as_array(signal)
         except (TypeError, ValueError) as error:
             raise InputError(
                 f"{strategy.describe(parameters)} must return true or false, or a number from -1 "
@@ -54,24 +54,13 @@ def call(strategy: Strategy, history: History, parameters: Mapping[str, Any]) ->
     return signal, bars.ready
 
 
-def wrong_length(
-    strategy: Strategy, parameters: Mapping[str, Any], got: Any, bars: int
-) -> Exception:
-    found = f"{len(got):,} values" if got.ndim == 1 else f"an array of shape {got.shape}"
-    return InputError(
-        f"{strategy.describe(parameters)} returned {found} for {bars:,} bars. A signal must have "
-        "the length of the prices: one value per bar."
-    )
-
-
 class SignalBatch:
     """Room for `count` signals on one market."""
 
     def __init__(self, strategy: Strategy, history: History, count: int) -> None:
         self._strategy, self._history = strategy, history
         self._applies_side = "side" not in strategy.arguments
-        # A spare word ends every scan.
-        active, short = np.zeros((2, count, history.length // 64 + 2), np.uint64)
+        active, short = np.zeros((2, count, history.length // 64 + 1), np.uint64)
         self._active_bytes = active.view(np.uint8)[:, : (history.length + 7) // 8]
         # The sizes take no memory unless a fractional signal is written to them.
         sizes = np.empty((count, history.length))
@@ -79,25 +68,42 @@ class SignalBatch:
         #: The first bar on which every one of these signals is warmed up.
         self.ready = 0
 
-    def put(self, row: int, parameters: dict[str, Any], delay: int = 0) -> Any:
-        """Call the rule, keep its signal in `row`, and return it."""
+    def put(self, row: int, parameters: dict[str, Any], delay: int = 0) -> None:
+        """Call the rule, and keep its signal in `row`."""
         side = parameters.pop("side", None) if self._applies_side else None
+        if side is not None and side not in SIDES:
+            raise unknown("side", side, SIDES)
         signal, ready = call(self._strategy, self._history, parameters)
         if signal.shape != (self._history.length,):
-            raise wrong_length(self._strategy, parameters, signal, self._history.length)
-        if signal.dtype != np.bool_ and np.isnan(signal[0]):
+            raise self._wrong_length(parameters, signal)
+        yes_or_no = signal.dtype.kind == "b"
+        if not yes_or_no and np.isnan(signal[0]):
             ready = max(ready, _leading_blanks(signal))
-        if side is not None:
-            signal = _on_side(signal, side, ready)
         if delay:
             signal = np.concatenate((np.zeros(delay, signal.dtype), signal[:-delay]))
-        if signal.dtype == np.bool_:
-            self._active_bytes[row] = np.packbits(signal, bitorder="little")
-        elif _pack(read_only(signal), self.packed.active[row], self.packed.short[row]):
-            self._put_sizes(row, signal, parameters)
-        if ready > self.ready:
-            self.ready = ready
-        return signal
+        if yes_or_no:
+            self._put_truths(row, signal, side, ready + delay)
+        else:
+            if side in ("long", "short"):
+                signal = np.maximum(signal, 0) if side == "long" else np.minimum(signal, 0)
+            if _pack(read_only(signal), self.packed.active[row], self.packed.short[row]):
+                self._put_sizes(row, signal, parameters)
+        self.ready = max(self.ready, ready)
+
+    def _put_truths(self, row: int, signal: Bools, side: str | None, ready: int) -> None:
+        self._active_bytes[row] = np.packbits(signal, bitorder="little")
+        if side == "short":
+            self.packed.short[row] = self.packed.active[row]
+        elif side == "both":
+            _short_when_flat(self.packed.active[row], self.packed.short[row], ready)
+
+    def _wrong_length(self, parameters: Mapping[str, Any], got: np.ndarray) -> InputError:
+        found = f"{len(got):,} values" if got.ndim == 1 else f"an array of shape {got.shape}"
+        return InputError(
+            f"{self._strategy.describe(parameters)} returned {found} for "
+            f"{self._history.length:,} bars. A signal must have the length of the prices: one "
+            "value per bar."
+        )
 
     def _put_sizes(self, row: int, signal: Floats, parameters: Mapping[str, Any]) -> None:
         sizes = self.packed.sizes[row]
@@ -113,12 +119,10 @@ class SignalBatch:
         self.packed.fractional[row] = True
 
 
-def _as_array(signal: Any, history: History) -> np.ndarray:
+def _as_array(signal: Any) -> np.ndarray:
     if isinstance(signal, pd.Series):
-        stamps = signal.index
-        if isinstance(stamps, pd.DatetimeIndex) and not stamps.equals(history.index):
-            if len(stamps) == history.length and stamps.sort_values().equals(history.index):
-                signal = signal.sort_index()
+        if not signal.index.is_monotonic_increasing:  # as after a groupby
+            signal = signal.sort_index()
         if signal.dtype != np.bool_:
             signal = signal.to_numpy(np.float64, na_value=np.nan)
     values = np.asarray(signal)
@@ -144,18 +148,12 @@ def _leading_blanks(signal: Floats) -> int:
     return first if says_flat else 0
 
 
-def _on_side(signal: Any, side: str, ready: int) -> Any:
-    if side not in SIDES:
-        raise unknown("side", side, SIDES)
-    if signal.dtype != np.bool_:
-        return (
-            signal if side == "both" else (np.maximum if side == "long" else np.minimum)(signal, 0)
-        )
-    if side == "long":
-        return signal
-    sided = -1.0 * signal if side == "short" else 2.0 * signal - 1
-    sided[:ready] = np.where(signal[:ready], sided[:ready], 0)
-    return sided
+@kernel()
+def _short_when_flat(active: Words, short: Words, ready: int) -> None:
+    """Go short wherever the signal is false, once its warm-up is over."""
+    for at in range(ready // 64, len(active)):
+        short[at] = ~active[at] & (~uint64(0) << uint64(max(ready - 64 * at, 0)))
+        active[at] |= short[at]
 
 
 @kernel()

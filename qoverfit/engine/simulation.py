@@ -147,9 +147,10 @@ class Simulation:
         returns, exposure, score, floor, active = per_bar
         trades, costs = np.zeros((2, len(trials), len(edges) - 1))
         for member, (leg, start) in enumerate(zip(self.legs, self.starts, strict=True)):
-            own_edges = start + np.searchsorted(basket.places[member], edges)
+            own_edges = basket.own_bars(member, edges)
             sums = np.empty((len(SUMS), len(trials), len(edges) - 1))
-            record = Record(*np.zeros((2, len(trials), len(leg))), NOTHING)
+            shape = len(trials), len(leg)
+            record = Record(np.zeros(shape), np.zeros(shape), NOTHING)
             self._check(member, leg.run(trials, own_edges, sums, record=record))
             positions = record.positions[:, start:]
             basket.add(returns, member, record.returns[:, start:])

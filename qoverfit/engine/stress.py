@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from qoverfit.engine.grid import magnitude
-from qoverfit.engine.kernels import Fills
 from qoverfit.engine.replay import Replay, replay
 from qoverfit.engine.search import Sweep
 from qoverfit.performance import Metrics, metrics
@@ -124,7 +123,7 @@ def _without_best(search: Sweep, runs: list[Replay]) -> pd.DataFrame:
 def _keeping(run: Replay, trades: np.ndarray) -> Replay:
     closes = run.fills.size == 0
     kept = trades[closes.cumsum() - closes]
-    return replay(run.leg, Fills(*(column[kept] for column in run.fills)))
+    return replay(run.leg, run.fills.take(kept))
 
 
 def _neighbours(search: Sweep, trial: int) -> pd.DataFrame:

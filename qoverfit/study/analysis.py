@@ -77,6 +77,8 @@ def analyze(
     simulation.warm_up()
     guard(simulation, thorough=True)
     study = Study(Sweep(simulation, executor), judging, notes=admitted.notes)
+    named = where if where is None or isinstance(where, str) else getattr(where, "__name__", "")
+    study.options |= {"search": search | {"where": named}, "reading": dict(reading or {})}
     _allow_for_faults(study, simulation, executor)
     if copies:
         from qoverfit.study.second_opinion import second_opinion as ask

@@ -36,7 +36,8 @@ def by_symbol(search: Sweep, trial: int) -> pd.DataFrame:
 
 def leave_one_out(search: Sweep, judging: Judging) -> pd.DataFrame:
     """For each symbol, the `trial` chosen on the others, its Sharpe there, and on this one."""
-    members, rows = _members(search), []
+    members = _members(search)
+    rows: list[tuple[int | None, float, float]] = []
     for group in np.array_split(members, min(len(members), _MOST_SEARCHES)):
         others = Sweep(_part(search.simulation, np.setdiff1d(members, group).tolist()))
         pick = best_trial(
@@ -66,7 +67,7 @@ def _symbols(search: Sweep) -> pd.Index:
 
 
 def _part(whole: Simulation, members: list[int]) -> Simulation:
-    markets, starts = ([each[at] for at in members] for each in (whole.markets, whole.starts))
+    markets, starts = [whole.markets[at] for at in members], [whole.starts[at] for at in members]
     part = replace(whole, markets=markets, starts=starts, layout=None, timing=False)
     part.legs = [whole.legs[member] for member in members]  # their indicators are computed
     return part

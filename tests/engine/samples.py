@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 
 import qoverfit as qo
+from qoverfit.engine.history import History
+from qoverfit.market.prices import read_market
 
 
 def gappy_prices(seed, bars, volatility=0.02):
@@ -37,3 +39,10 @@ def bars_of(*rows, index=None):
 def playing(signal):
     """A rule that gives this signal, whatever the prices."""
     return qo.strategy(lambda bars: np.asarray(signal)[: len(bars)])
+
+
+def bars_for(prices):
+    """What a rule is handed for these prices."""
+    market = read_market(prices)
+    columns = {name: values.to_numpy() for name, values in market.frame.items()}
+    return qo.Bars(History(columns, market.clock))
