@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from qoverfit.cli import options
-from qoverfit.cli.output import note, show, show_json
+from qoverfit.cli.output import present
 from qoverfit.cli.reading import reading_options
 
 
@@ -58,7 +58,4 @@ def command(
 
     markets = read_markets(list(prices), **reading) if prices else None
     comparison = compare(markets, [*runs, *strategies], **trading, **judging, **recording)
-    show_json(comparison) if as_json else show(str(comparison))
-    if reports:
-        comparison.report(*reports)
-        note(f"Report: {', '.join(map(str, reports))}")
+    present(comparison, as_json, reports)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from qoverfit.cli.ledger import existing
+from qoverfit.cli.ledger import Defaulting, existing
 from qoverfit.cli.options import Command, json_option, ledger_path_option
 from qoverfit.cli.output import note, show, show_json
 from qoverfit.cli.reading import reading_options
@@ -37,7 +37,7 @@ def _holdout(prices: tuple[str, ...], ledger_path: Path, reading: dict[str, Any]
     return Holdout(list(prices), ledger_path, **reading)
 
 
-@click.group("holdout")
+@click.group("holdout", cls=Defaulting)
 def command() -> None:
     """Seal the latest bars, and open them for one candidate."""
 
@@ -48,7 +48,7 @@ def command() -> None:
 @_prices
 @_note_option
 def seal(last: float | None, since: str | None, remark: str, **place: Any) -> None:
-    """Keep the latest part of PRICES from every analysis."""
+    """Keep the latest part of PRICES from every analysis. The default."""
     if last is not None and since is not None:
         raise click.UsageError("Give --last or --from, not both.")
     share = {} if last is None else {"last": last}

@@ -17,14 +17,16 @@ if TYPE_CHECKING:
 _RECENT = 20
 
 
-class _ListByDefault(click.Group):
+class Defaulting(click.Group):
+    """A group that runs its first command when none is named."""
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if not args or (args[0].startswith("-") and args[0] not in ctx.help_option_names):
-            args = ["list", *args]
+        if not args or args[0] not in (*self.commands, *ctx.help_option_names):
+            args = [next(iter(self.commands)), *args]
         return super().parse_args(ctx, args)
 
 
-@click.group("ledger", cls=_ListByDefault)
+@click.group("ledger", cls=Defaulting)
 def command() -> None:
     """List, show and export the runs on record."""
 
@@ -60,7 +62,7 @@ def list_runs(every: bool, ledger_path: Path, reports: tuple[Path, ...], as_json
         show(render(document(ledger, None if every else _RECENT)))
     if reports:
         write(document(ledger), *reports)
-        note(f"Report: {', '.join(map(str, reports))}")
+        note(f"Wrote {', '.join(map(str, reports))}")
 
 
 @command.command("show")
@@ -103,4 +105,4 @@ def export(file: Path, ledger_path: Path) -> None:
         write_csv(ledger.table, file)
     else:
         replace_file(file, json.dumps(ledger.to_dict(), indent=2).encode())
-    note(f"Wrote {file}.")
+    note(f"Wrote {file}")

@@ -5,11 +5,12 @@ from __future__ import annotations
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
 from datetime import UTC, datetime
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +19,9 @@ import pandas as pd
 
 from qoverfit._plain import plain
 from qoverfit.ledger.database import damaged
-from qoverfit.ledger.datasets import Dataset, moment
+from qoverfit.ledger.datasets import MICROSECOND, Dataset, moment
 from qoverfit.ledger.entries import Look, Result, Rule, Run, Seal
 from qoverfit.validation.cells import Cells
-
-_MICROSECOND = pd.Timedelta(microseconds=1)
 
 
 class Book:
@@ -40,9 +39,9 @@ class Book:
         used = defaultdict(list)
         for run, dataset in self._database.execute("SELECT * FROM run_datasets ORDER BY rowid"):
             used[run].append(dataset)
-        wanted = self._matching(on)
+        wanted = self._matching(on, chain.from_iterable(used.values()))
         runs = []
-        with self._decoding():
+        with self.decoding():
             for *row, rule, settings, result in self._rows(
                 "SELECT * FROM runs WHERE id < ? ORDER BY id"
             ):
@@ -53,17 +52,17 @@ class Book:
                     runs.append(Run(*row))
         return runs
 
-    def sketch(self, run: Run, name: str) -> Cells | None:
-        row = self._database.execute(
-            "SELECT width, first, columns, type, data FROM sketches WHERE run = ? AND name = ?",
-            (run.repeats or run.number, name),
-        ).fetchone()
-        if row is None:
-            return None
-        width, first, columns, kind, data = row
-        with self._decoding():
-            values = np.frombuffer(data, kind).reshape(-1, columns)
-            return Cells(width, first, values.astype(np.float64))
+    def sketches(self, run: Run) -> dict[str, Cells]:
+        """What was kept of a run's trials, by name."""
+        rows = self._database.execute(
+            "SELECT name, width, first, columns, type, data FROM sketches WHERE run = ?",
+            (run.repeats or run.number,),
+        )
+        with self.decoding():
+            return {
+                name: Cells(width, first, np.frombuffer(data, kind).reshape(-1, columns))
+                for name, width, first, columns, kind, data in rows
+            }
 
     def seals(self, on: Sequence[Dataset] | None = None) -> list[Seal]:
         """The seals in force, or those on any of the markets in `on`."""
@@ -71,7 +70,7 @@ class Book:
             "SELECT * FROM seals WHERE after_run < ?1 "
             "AND id NOT IN (SELECT seal FROM releases WHERE after_run < ?1) ORDER BY id"
         )
-        wanted = self._matching(on) if rows else set()
+        wanted = self._matching(on, (row[3] for row in rows))
         return [
             Seal(number, at, after_run, self._datasets[dataset], moment(start), note)
             for number, at, after_run, dataset, start, note in rows
@@ -82,7 +81,7 @@ class Book:
         """The looks at the winners of `runs`, oldest first."""
         numbers = {run.number for run in runs}
         rows = self._rows("SELECT * FROM looks WHERE after_run < ? ORDER BY id")
-        with self._decoding():
+        with self.decoding():
             return [
                 Look(at, run, kind, key, moment(first), moment(last), note, json.loads(result))
                 for _, at, _, run, kind, key, first, last, note, result in rows
@@ -116,22 +115,26 @@ class Book:
     @cached_property
     def _datasets(self) -> dict[int, Dataset]:
         rows = self._database.execute("SELECT * FROM datasets").fetchall()
-        with self._decoding():
+        with self.decoding():
             return {
                 number: Dataset(
-                    *(fingerprint, name, moment(first), moment(last), bars, size * _MICROSECOND),
+                    *(fingerprint, name, moment(first), moment(last), bars, size * MICROSECOND),
                     times=np.frombuffer(times, "<i8"),
                     levels=np.frombuffer(levels, "<f4").astype(np.float64),
                 )
                 for number, fingerprint, name, first, last, bars, size, times, levels in rows
             }
 
-    def _matching(self, markets: Sequence[Dataset] | None) -> set[int]:
-        return {
-            number
-            for number, stored in self._datasets.items()
-            if markets is None or any(market.is_same_market(stored) for market in markets)
-        }
+    def _matching(self, markets: Sequence[Dataset] | None, among: Iterable[int]) -> set[int]:
+        """Those of the stored datasets `among` that are one of `markets`, or all for None."""
+
+        def matches(stored: Dataset) -> bool:
+            # A namesake first, or a basket would compare every pair of its members.
+            likely = sorted(markets or (), key=lambda market: market.name != stored.name)
+            return markets is None or any(market.is_same_market(stored) for market in likely)
+
+        with self.decoding():
+            return {number for number in set(among) if matches(self._datasets[number])}
 
     def _add_dataset(self, dataset: Dataset) -> int:
         identity = (dataset.fingerprint, _storable(dataset.name))
@@ -142,7 +145,7 @@ class Book:
         times, levels = dataset.kept()
         span = (_stamp(dataset.first), _stamp(dataset.last), dataset.bars)
         closes = (times.astype("<i8").tobytes(), levels.astype("<f4").tobytes())
-        size = dataset.bar_size // _MICROSECOND
+        size = dataset.bar_size // MICROSECOND
         return self._add("datasets", None, *identity, *span, size, *closes)
 
     def _add(self, table: str, *values: object) -> int:
@@ -154,7 +157,7 @@ class Book:
         return self._database.execute(query, (self.next_run,)).fetchall()
 
     @contextmanager
-    def _decoding(self) -> Iterator[None]:
+    def decoding(self) -> Iterator[None]:
         """SQLite's own check does not look inside values."""
         try:
             yield
@@ -167,9 +170,9 @@ def now() -> str:
 
 
 def _known(kind: Any, text: str) -> Any:
-    """A dataclass from JSON. Keys that a later release adds to the same format are passed over."""
-    values = json.loads(text)
-    return values and kind(**{field.name: values[field.name] for field in fields(kind)})
+    """A dataclass from JSON, to which another release may have given fewer or more keys."""
+    values, names = json.loads(text), {field.name for field in fields(kind)}
+    return values and kind(**{name: value for name, value in values.items() if name in names})
 
 
 def _json(value: object) -> str:
@@ -177,7 +180,7 @@ def _json(value: object) -> str:
 
 
 def _stamp(time: pd.Timestamp) -> int:
-    return int((time - moment(0)) // _MICROSECOND)
+    return int((time - moment(0)) // MICROSECOND)
 
 
 def _storable(text: str) -> str:

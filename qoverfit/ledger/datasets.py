@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -12,8 +12,9 @@ from qoverfit._arrays import Floats, Ints
 from qoverfit.market.clock import Clock
 from qoverfit.market.market import Market
 
+MICROSECOND = pd.Timedelta(microseconds=1)
 _DAY = 86_400_000_000
-_KEPT_CLOSES = 1024
+_KEPT_CLOSES = 2048
 #: Two markets are one when their moves differ by less than this share of their size, which takes
 #: a correlation of about 0.97. With fewer than `_ENOUGH` moves to go by, the share is smaller.
 _ALIKE = 0.25
@@ -48,7 +49,9 @@ class Dataset:
     @staticmethod
     def _on(clock: Clock, fingerprint: str, name: str, levels: Floats) -> Dataset:
         stamps = microseconds(clock.index)
-        times = stamps[: len(levels)] + clock.bar_size // pd.Timedelta(microseconds=1)
+        closed = stamps + clock.bar_size // MICROSECOND
+        closed[:-1] = np.minimum(closed[:-1], stamps[1:])  # months differ in length
+        times = closed[: len(levels)]
         first, last = moment(stamps[0]), moment(stamps[-1])
         return Dataset(fingerprint, name, first, last, len(clock), clock.bar_size, times, levels)
 
@@ -57,7 +60,7 @@ class Dataset:
         return len(self.levels) > 0
 
     def kept(self) -> tuple[Ints, Floats]:
-        """The times and levels of at most about a thousand closes.
+        """The times and levels of at most about two thousand closes.
 
         Each is the last before a round time, which a copy with coarser bars is likely to share.
         """
@@ -76,12 +79,13 @@ class Dataset:
             shared = min(self.last, stored.last) - max(self.first, stored.first)
             shorter = min(self.last - self.first, stored.last - stored.first)
             return self.priced == stored.priced and shared >= shorter / 2
-        inside = (stored.times >= self.times[0]) & (stored.times <= self.times[-1])
-        latest = np.searchsorted(self.times, stored.times[inside], side="right") - 1
-        bars, nearest = np.unique(latest, return_index=True)
-        pair = np.array([self.levels[bars], stored.levels[inside][nearest]])
-        # Long moves see through coarse rounding, and through stamps that differ by some hours.
-        return any(_alike(np.diff(pair[:, ::step])) for step in {1, max(1, len(bars) // _ENOUGH)})
+        fine, coarse = (stored, self) if self.bar_size > 1.5 * stored.bar_size else (self, stored)
+        if _move_together(fine, coarse):
+            return True
+        # A weekly or monthly bar is often stamped with its last day instead of its first.
+        return coarse.bar_size > pd.Timedelta(days=2) and _move_together(
+            fine, replace(coarse, times=coarse.times[:-1] + _DAY, levels=coarse.levels[1:])
+        )
 
 
 def microseconds(index: pd.DatetimeIndex) -> Ints:
@@ -92,6 +96,22 @@ def microseconds(index: pd.DatetimeIndex) -> Ints:
 
 def moment(stamp: int) -> pd.Timestamp:
     return pd.Timestamp(int(stamp), unit="us", tz="UTC")
+
+
+def _move_together(fine: Dataset, coarse: Dataset) -> bool:
+    """Compare each coarse close with the last fine one by then."""
+    times = coarse.times
+    inside = np.flatnonzero((times >= fine.times[0]) & (times <= fine.times[-1]))
+    if len(inside) <= _FEWEST:
+        return False
+    latest = np.searchsorted(fine.times, times[inside], side="right") - 1
+    bars, nearest = np.unique(latest, return_index=True)
+    pair = np.array([fine.levels[bars], coarse.levels[inside[nearest]]])
+    stale = times[inside[nearest]] - fine.times[bars]
+    pair = pair[:, stale <= np.median(stale)]
+    # Long moves see through coarse rounding, and through stamps that differ by some hours.
+    steps = {1, max(1, pair.shape[1] // _ENOUGH)}
+    return any(_alike(np.diff(pair[:, ::step])) for step in steps)
 
 
 def _alike(moves: Floats) -> bool:

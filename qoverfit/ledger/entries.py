@@ -16,7 +16,11 @@ from qoverfit.ledger.datasets import Dataset
 
 @dataclass(frozen=True)
 class Rule:
-    """The rule that a run tried. `source` is kept to be read, and is never executed."""
+    """The rule that a run tried. `source` is kept to be read, and is never executed.
+
+    `origin` is a bundled name or "FILE.py:NAME". A file in the ledger's `folder` is named from
+    there, so that the two can be moved together.
+    """
 
     source: str
     hash: str
@@ -24,21 +28,22 @@ class Rule:
     file_hash: str | None
 
     @staticmethod
-    def of(source: str, origin: str | None) -> Rule:
-        """`origin` is a bundled name or "FILE.py:NAME", kept so as to work from any folder."""
+    def of(source: str, origin: str | None, folder: Path) -> Rule:
         file = _file(origin)
         if origin and file:
-            origin = f"{file.resolve()}:{origin.rpartition(':')[2]}"
+            file, folder = file.resolve(), folder.resolve()
+            place = file.relative_to(folder) if file.is_relative_to(folder) else file
+            origin = f"{place.as_posix()}:{origin.rpartition(':')[2]}"
         return Rule(source, digest(source), origin, _hash(file))
 
-    @property
-    def file(self) -> Path | None:
-        return _file(self.origin)
+    def file(self, folder: Path) -> Path | None:
+        file = _file(self.origin)
+        return file and folder / file
 
-    @property
-    def intact(self) -> bool:
+    def is_intact(self, folder: Path) -> bool:
         """Whether its file, if it has one, is still byte for byte the one that was run."""
-        return not self.file or (self.file_hash is not None and _hash(self.file) == self.file_hash)
+        file = self.file(folder)
+        return not file or (self.file_hash is not None and _hash(file) == self.file_hash)
 
 
 @dataclass(frozen=True)
@@ -126,8 +131,8 @@ def digest(*parts: object) -> str:
 
 
 def _file(origin: str | None) -> Path | None:
-    file, suffix, _ = (origin or "").rpartition(".py")
-    return Path(file + suffix).expanduser() if suffix else None
+    file = (origin or "").rpartition(":")[0]
+    return Path(file).expanduser() if file else None
 
 
 def _hash(file: Path | None) -> str | None:

@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-
-import numpy as np
-import pandas as pd
 
 from qoverfit.ledger.entries import Run
 from qoverfit.ledger.seals import HoldoutState
@@ -44,43 +40,37 @@ class History:
 def recount(
     ledger: str,
     runs: Sequence[Run],
-    after_selection: float,
+    p_values: tuple[float, float, float],
     holdout: HoldoutState | None,
-    replayed: Run | None,
 ) -> History:
-    """The history of the last of `runs`, which may set out to redo the run `replayed`."""
+    """The history of the last of `runs`, whose three `p_values` are in the order of `History`."""
     run = runs[-1]
     tries, trials, ideas = count_tries(runs)
-    alone, p_value = (math.nan if p is None else p for p in (run.result.alone, run.result.p_value))
+    alone, after_selection, _ = p_values
+    own, counted = run.result.alone, run.result.p_value
 
-    opening = f"Run {run.number} in {ledger}"
+    sentences = []
     if run.repeats:
-        opening += f" repeats run {run.repeats}, which costs nothing."
-    else:
-        opening += f" is {'the first try' if tries == 1 else f'try {tries}'} on this data."
-    sentences = [opening]
+        sentences.append(f"Run {run.number} in {ledger} repeats run {run.repeats}, at no cost.")
+    elif tries == 1:
+        sentences.append(f"Run {run.number} in {ledger} is the first try on this data.")
     if tries > 1:
-        text = f"The {tries} tries ({trials:,} trials) count as {ideas:.1f} unrelated ideas"
-        if p_value > alone:
-            text += (
-                f", which takes p from {spell_p(alone)} for this run alone to {spell_p(p_value)}"
-            )
+        opening = "The" if run.repeats else f"With run {run.number} in {ledger}, the"
+        text = f"{opening} {tries} tries on this data ({trials:,} trials) {spell_ideas(ideas)}"
+        if own is not None and counted is not None and spell_p(own) != spell_p(counted):
+            text += f", which takes p from {spell_p(own)} for this run alone to {spell_p(counted)}"
         sentences.append(f"{text}.")
     if after_selection > 1.25 * alone:
         sentences.append(
-            "It builds on an earlier search's winner, so it answers for that search too."
+            "Its best trial is much like one that stood out in an earlier search, so it answers "
+            "for that search too."
         )
     if not run.datasets[0].priced:
         sentences.append("Results without prices are counted together when their dates overlap.")
-    if holdout:
+    if holdout and (holdout.looks or holdout.seen_by):
         sentences.append(str(holdout))
-    if replayed and replayed.key != run.key:
-        sentences.append(
-            f"This is not what run {replayed.number} was: its data, rule or options differ. "
-            "It was not recorded."
-        )
     counts = (tries, trials, ideas, holdout, tuple(sentences), tuple(runs))
-    return History(ledger, run.number, run.repeats, alone, after_selection, p_value, *counts)
+    return History(ledger, run.number, run.repeats, *p_values, *counts)
 
 
 def count_tries(runs: Sequence[Run]) -> tuple[int, int, float]:
@@ -90,32 +80,8 @@ def count_tries(runs: Sequence[Run]) -> tuple[int, int, float]:
     return len(results), sum(result.trials for result in results), ideas
 
 
-def race(runs: Sequence[Run]) -> pd.DataFrame:
-    """Each testable try's best score, the best so far, and what luck alone would make of that.
-
-    The score is an annual Sharpe ratio from timing, before costs. Luck's best is below `luck` half
-    of the time, and below `luck_high` 19 times in 20.
-    """
-    from qoverfit.validation.tries import luck_ceiling
-
-    tested = [run for run in runs if not run.repeats and run.result.z is not None]
-    table = pd.DataFrame(
-        {"run": [run.number for run in tested], "name": [run.name for run in tested]},
-        index=pd.RangeIndex(1, len(tested) + 1, name="try"),
-    )
-    if not tested:
-        return table.assign(score=np.nan, best=np.nan, luck=np.nan, luck_high=np.nan)
-    z, allowance, novelty, years = (
-        np.array([getattr(run.result, name) for run in tested])
-        for name in ("z", "allowance", "novelty", "years")
-    )
-    novelty[0] = 1.0
-    return table.assign(
-        score=z / np.sqrt(years),
-        best=np.maximum.accumulate(z / np.sqrt(years)),
-        luck=luck_ceiling(allowance, novelty, years, 0.5),
-        luck_high=luck_ceiling(allowance, novelty, years, 0.95),
-    )
+def spell_ideas(ideas: float) -> str:
+    return "count as one idea" if ideas < 1.05 else f"count as {ideas:.1f} unrelated ideas"
 
 
 def spell_p(p_value: float) -> str:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from qoverfit.errors import InputError
 from qoverfit.ledger.book import Book
-from qoverfit.ledger.datasets import Dataset, microseconds
+from qoverfit.ledger.datasets import MICROSECOND, Dataset, microseconds
 from qoverfit.ledger.entries import Look, Seal
 from qoverfit.market.market import Market
 
@@ -68,17 +68,26 @@ def overlapping(looks: Sequence[Look], first: pd.Timestamp, last: pd.Timestamp) 
 
 
 def cut(market: Market, seal: Seal) -> Market:
-    """The market up to a seal. A bar coarser than the sealed ones must also end before it."""
-    start = seal.start
-    if market.clock.bar_size > 1.5 * seal.dataset.bar_size:
-        start -= market.clock.bar_size - pd.Timedelta(microseconds=1)
-    kept = bars_before(market.frame.index, start)
-    if kept < 2:
-        raise InputError(
-            f"All of {market.name} lies in the holdout sealed from {spell_time(seal.start)}. "
-            "Give earlier prices, or score one candidate on it with `qoverfit holdout open`."
-        )
-    return replace(market, frame=market.frame.iloc[:kept])
+    """The market up to a seal."""
+    start, size = seal.start, market.clock.bar_size
+    if size > 1.5 * seal.dataset.bar_size:  # a coarser bar must also end before it
+        start -= size - MICROSECOND
+    elif not market.clock.intraday:  # another file may stamp the same day some hours earlier
+        start -= size / 2
+    if kept := before(market, start):
+        return kept
+    raise InputError(
+        f"All of {market.name} lies in the holdout sealed from {spell_time(seal.start)}. "
+        "Give earlier prices, or score one candidate on it with `qoverfit holdout open`."
+    )
+
+
+def before(market: Market, time: pd.Timestamp) -> Market | None:
+    """The bars stamped before `time`, unless they are too few to make a market."""
+    kept = bars_before(market.frame.index, time)
+    if kept == len(market.frame):
+        return market
+    return replace(market, frame=market.frame.iloc[:kept]) if kept > 1 else None
 
 
 def bars_before(index: pd.DatetimeIndex, time: pd.Timestamp) -> int:

@@ -36,11 +36,11 @@ class Ledger:
             raise InputError(f"The ledger {path!r} is no path. Give qo.Ledger('research.sqlite').")
         self.path = Path(path).expanduser().absolute()
         #: The run that this is a view of, which `as_of` sets.
-        self.replaying: int | None = None
+        self.replaying: Run | None = None
         database.check(self.path, write=False)
 
     def __repr__(self) -> str:
-        view = f".as_of({self.replaying})" if self.replaying else ""
+        view = f".as_of({self.replaying.number})" if self.replaying else ""
         return f"Ledger({str(self.path)!r}){view}"
 
     def runs(self) -> list[Run]:
@@ -76,7 +76,7 @@ class Ledger:
     def as_of(self, number: int) -> Ledger:
         """The ledger as run `number` found it, to reproduce that run. It records nothing."""
         view = copy(self)
-        view.replaying = self.run(number).number
+        view.replaying = self.run(number)
         return view
 
     def to_dict(self) -> dict[str, Any]:
@@ -93,7 +93,7 @@ class Ledger:
     @contextmanager
     def reading(self) -> Iterator[Book]:
         with database.transaction(self.path, write=False) as connection:
-            yield Book(connection, self.path, self.replaying)
+            yield Book(connection, self.path, self.replaying.number if self.replaying else None)
 
     @contextmanager
     def writing(self) -> Iterator[Book]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import pandas as pd
 
@@ -22,15 +23,15 @@ from qoverfit.study import runs
 _FEWEST_BARS = 10
 
 
-def revive(run: Run, given: runs.StrategyLike | None) -> tuple[Strategy, list[str]]:
-    """The run's rule, with notes on where it came from.
+def revive(run: Run, given: runs.StrategyLike | None, folder: Path) -> tuple[Strategy, list[str]]:
+    """The rule of a run whose ledger is in `folder`, with notes on where it came from.
 
     A file named by the ledger is executed only if it is, byte for byte, the one that was run.
     """
     if run.rule is None or run.result.best is None:
         lack = "was an audit of another tool's results" if run.rule is None else "had no winner"
         raise InputError(f"Run {run.number} {lack}, so there is nothing to trade. Name another.")
-    file, intact, notes = run.rule.file, run.rule.intact, []
+    file, intact, notes = run.rule.file(folder), run.rule.is_intact(folder), []
     way_out = "Give the rule as it was then, with strategy= (--strategy FILE.py)."
     if given is not None:
         if not intact:
@@ -41,7 +42,8 @@ def revive(run: Run, given: runs.StrategyLike | None) -> tuple[Strategy, list[st
         raise InputError(f"{file} has changed or gone since run {run.number}. {way_out}")
     elif file:
         notes.append(f"The rule was loaded from {file}, which is as run {run.number} found it.")
-    strategy = runs.resolve_strategy(run.rule.origin if given is None else given)
+        given = str(folder / run.rule.origin)
+    strategy = runs.resolve_strategy(given or run.rule.origin)
     if digest(strategy.source) != run.rule.hash:
         raise InputError(
             f"The rule {strategy.name} is not the one of run {run.number}, whose text "

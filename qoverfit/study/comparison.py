@@ -76,6 +76,8 @@ class _Version:
     trials: int
     label: str | None
     run: int | None
+    markets: Sequence[str]
+    trading: Mapping[str, Any] | None
     notes: Sequence[str] = ()
 
 
@@ -135,18 +137,18 @@ def _prepare(version: Any, ledger: Ledger | None) -> _Version | tuple[Any, ...]:
         raise InputError(f"Run {version} needs its ledger: pass ledger=qo.Ledger(path).")
     run = ledger.run(int(version))
     with ledger.reading() as book:
-        unseen = book.sketch(run, "unseen")
+        unseen = book.sketches(run).get("unseen")
     name = f"{run.name} (run {run.number})"
-    return _Version(name, unseen, run.result.trials, run.result.label, run.number)
+    terms = [each.name for each in run.datasets if each.priced], run.settings.get("trading")
+    return _Version(name, unseen, run.result.trials, run.result.label, run.number, *terms)
 
 
 def _studied(study: Study) -> _Version:
-    walk, history = study.walk_forward, study.history
-    returns = pd.Series(walk.returns, study.source.index[walk.first_bar :]) if walk else None
-    unseen = out_of_sample(returns, study.chunks.bars_per_year, study.options)
+    history, unseen = study.history, out_of_sample(study.source, study.unseen, study.options)
     notes = [str(history.holdout)] if history and history.holdout else []
     run = history.run if history else None
-    return _Version(study.name, unseen, len(study.table), study.verdict.label, run, notes)
+    terms = [market.name for market in study.markets], study.options.get("trading")
+    return _Version(study.name, unseen, len(study.table), study.verdict.label, run, *terms, notes)
 
 
 def _distinct(names: list[str]) -> list[str]:
@@ -167,13 +169,25 @@ def _compare(versions: dict[str, _Version], seed: int) -> Comparison:
         label=[version.label for version in ranked],
         run=pd.array([version.run for version in ranked], dtype="Int64"),
     )
-    notes = list(dict.fromkeys(note for version in ranked for note in version.notes))
+    tied = tuple(table.index[table["tied"]])
+    return Comparison(table.index[0], tied, paired.years, table, _caveats(versions), paired.gains)
+
+
+def _caveats(versions: dict[str, _Version]) -> tuple[str, ...]:
+    found = versions.values()
+    notes = list(dict.fromkeys(note for version in found for note in version.notes))
+    if len(data := sorted({" + ".join(sorted(each.markets)) for each in found} - {""})) > 1:
+        notes.append(f"The versions were not run on the same prices: {', '.join(data)}.")
+    terms = [version.trading for version in found if version.trading]
+    if unequal := [
+        name for each in terms for name in each if each[name] != terms[0].get(name, each[name])
+    ]:
+        notes.append(f"The versions differ in {unequal[0]}, which is part of any gap between them.")
     if fixed := [name for name, version in versions.items() if version.trials == 1]:
         notes.append(
             f"Only one trial was run for {', '.join(fixed)}. If its parameters came from a search "
             "of these bars, they are not out of sample, and its score is flattered."
         )
-    if table["run"].isna().any():
+    if any(version.run is None for version in found):
         notes.append("No ledger was counted, so the verdicts do not allow for other tries.")
-    tied = tuple(table.index[table["tied"]])
-    return Comparison(table.index[0], tied, paired.years, table, tuple(notes), paired.gains)
+    return tuple(notes)

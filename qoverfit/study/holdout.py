@@ -13,7 +13,7 @@ import pandas as pd
 from qoverfit._plain import plain
 from qoverfit.errors import InputError
 from qoverfit.ledger.book import now
-from qoverfit.ledger.datasets import Dataset, microseconds, moment
+from qoverfit.ledger.datasets import MICROSECOND, Dataset, microseconds, moment
 from qoverfit.ledger.entries import Look, Run, digest
 from qoverfit.ledger.seals import (
     HoldoutState,
@@ -134,7 +134,7 @@ class Holdout:
         """Score a run's winner on the bars that came after that run, and after any holdout."""
         recorded, state = self.ledger.run(run), self.state
         last = max(recorded.last, state.end) if state else recorded.last
-        return self._look("fresh", recorded, last + pd.Timedelta(microseconds=1), strategy, note)
+        return self._look("fresh", recorded, last + MICROSECOND, strategy, note)
 
     def _sealed(self) -> HoldoutState:
         if state := self.state:
@@ -166,7 +166,7 @@ class Holdout:
         self, kind: str, run: Run, start: pd.Timestamp, given: StrategyLike | None, note: str
     ) -> Outcome:
         self.ledger.check()
-        strategy, notes = revive(run, given)
+        strategy, notes = revive(run, given, self.ledger.path.parent)
         markets = markets_of(run, self._markets)
         search = trade_from(start, run, strategy, markets)
         evidence = weigh(search.chunks, 0, seed=0)

@@ -5,73 +5,73 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from qoverfit import __version__
-from qoverfit._arrays import Floats
+from qoverfit._arrays import Floats, Ints
 from qoverfit._plain import plain
-from qoverfit.blocks import Chunks, TimingBasis
+from qoverfit.blocks import Chunks, TimingBasis, block_sums
+from qoverfit.engine.search import Sweep
+from qoverfit.errors import InputError
 from qoverfit.ledger.book import Book, now
-from qoverfit.ledger.datasets import Dataset, microseconds
+from qoverfit.ledger.datasets import MICROSECOND, Dataset, microseconds
 from qoverfit.ledger.entries import Result, Rule, Run, digest
 from qoverfit.ledger.history import History, recount
-from qoverfit.ledger.seals import cut, holdout_state, spell_time
+from qoverfit.ledger.seals import before, cut, holdout_state, spell_time
 from qoverfit.ledger.store import Ledger, as_ledger
 from qoverfit.market.market import Market
 from qoverfit.performance import cash_per_bar
 from qoverfit.study.source import Source
-from qoverfit.validation.cells import Cells
-from qoverfit.validation.verdict import Evidence, Verdict
+from qoverfit.validation import tries
+from qoverfit.validation.cells import Cells, moments
+from qoverfit.validation.sketch import Sketch, sketch_search
+from qoverfit.validation.verdict import Evidence, Verdict, luck
 
 if TYPE_CHECKING:
     from qoverfit.engine.rules import Strategy
-    from qoverfit.validation.tries import Sketch, Try
 
-_FROM_VERDICT = ("label", "expected_sharpe", "expected_range")
+_FROM_VERDICT = ("p_value", "label", "expected_sharpe", "expected_range")
+_JUDGING = ("objective", "min_trades", "split", "folds", "seed")
 _LONGEST_LIST = 200
 
 
 @dataclass(frozen=True)
 class Admission:
-    """The markets that a search may use. `end` is the first sealed time, if there is one."""
+    """The markets that a search may use. `end` is the first time that it may not, if any."""
 
-    ledger: Ledger | None
+    ledger: Ledger
     markets: list[Market]
     notes: tuple[str, ...] = ()
     end: pd.Timestamp | None = None
 
 
-def admit(ledger: Ledger | str | os.PathLike[str] | None, markets: Sequence[Market]) -> Admission:
+def admit(ledger: Ledger | str | os.PathLike[str], markets: Sequence[Market]) -> Admission:
     """Refuse a ledger that could not take the run, and stop the markets before any holdout."""
-    if ledger is None:
-        return Admission(None, list(markets))
-    ledger = as_ledger(ledger)
+    ledger, end = as_ledger(ledger), None
     ledger.check()
     with ledger.reading() as book:
         seals = book.seals([Dataset.of(market) for market in markets] or None)
-    if not seals:
-        return Admission(ledger, list(markets))
-    seal = min(seals, key=lambda each: each.start)
-    start = spell_time(seal.start)
-    if not markets:
-        note = (
-            f"The ledger has a holdout on {seal.dataset.name} from {start}. Without prices it "
-            "cannot tell whether these results are from that market, so none were left out."
-        )
-        return Admission(ledger, [], (note,))
-    # A basket stops as one, or the other members would show what the sealed one did.
-    kept = [cut(market, seal) for market in markets]
-    hidden = max(
-        len(full.frame) - len(part.frame) for full, part in zip(markets, kept, strict=True)
-    )
-    notes = (
-        (f"The {hidden:,} bars from {start} on are sealed, and were left out.",) if hidden else ()
-    )
-    return Admission(ledger, kept, notes, seal.start)
+    kept, notes = list(markets), []
+    if seals:
+        seal = min(seals, key=lambda each: each.start)
+        # A basket stops as one, or the other members would show what the sealed one did.
+        kept, end = [cut(market, seal) for market in markets], seal.start
+        if not markets:
+            notes.append(
+                f"Any results from {spell_time(end)} on were left out, in case they are from the "
+                f"holdout on {seal.dataset.name}. If they are from another market, give its prices."
+            )
+        elif _bars(kept) < _bars(markets):
+            notes.append(f"The bars from {spell_time(end)} on are sealed, and were left out.")
+    if ledger.replaying:  # the files may have grown since
+        after = ledger.replaying.last + MICROSECOND
+        kept, end = [before(market, after) or market for market in kept], min(end or after, after)
+    return Admission(ledger, kept, tuple(notes), end)
 
 
 def record(
@@ -83,38 +83,31 @@ def record(
     winner: int | None,
     evidence: Evidence,
     settings: Mapping[str, Any],
-    strategy: Strategy | None = None,
-    unseen: pd.Series | None = None,
-    decide: Callable[[float], Verdict] | None = None,
-    note: str = "",
-    trades_known: bool = True,
+    strategy: Strategy | None,
+    unseen: pd.Series | None,
+    decide: Callable[[float], Verdict],
+    note: str,
+    trades_known: bool,
 ) -> History:
     """Add a finished search to the ledger, and set it against the tries before it.
 
     Parameters
     ----------
     unseen : the walk-forward's out-of-sample returns, by which runs are compared later.
-    decide : gives the verdict for the corrected p-value, so that its label can be kept.
+    decide : gives the verdict for a p-value, so that its label can be kept.
     """
-    from qoverfit.validation import tries
-
-    ledger = admission.ledger
-    if ledger is None:
-        raise ValueError("only a search that was admitted to a ledger can be recorded")
-    index = _dated(source.index)
+    ledger, index, alone = admission.ledger, _dated(source.index), evidence.p_value
     datasets = [Dataset.of(market) for market in admission.markets]
     datasets = datasets or [Dataset.unpriced(source.name, index)]
-    timing = _timing_returns(source, chunks.bars_per_year)
-    sketch, z = tries.sketch_search(chunks, winner, microseconds(index), timing, trades_known)
+    rule = Rule.of(strategy.source, strategy.origin, ledger.path.parent) if strategy else None
+    settings = _abridged(plain(settings))
+    key = _identity(kind, rule, settings["judging"], datasets, source.table)
+    if ledger.replaying and ledger.replaying.key != key:
+        raise _not_a_replay(ledger.replaying)
+    timing = partial(_timing_sums, source, chunks.bars_per_year)
+    sketch, z = sketch_search(chunks, winner, microseconds(index), timing, trades_known)
     cells = vars(sketch).copy() if sketch else {}
-    rule = Rule.of(strategy.source, strategy.origin) if strategy else None
-    found = _own_result(source, winner, evidence, z)
-    spans = sorted((each.first, each.last, each.bars) for each in datasets)
-    shape = cells["sample"].values if sketch else found.sharpe
-    key = digest(kind, rule and rule.hash, settings, spans, shape)
-    if unseen is None and len(source.table) == 1:  # nothing is chosen, so every bar is unseen
-        unseen = pd.Series(source.returns(0), source.index)
-    if walked := out_of_sample(unseen, chunks.bars_per_year, settings):
+    if walked := out_of_sample(source, unseen, settings):
         cells["unseen"] = walked
 
     with ledger.reading() if ledger.replaying else ledger.writing() as book:
@@ -123,51 +116,67 @@ def record(
         if twin:
             novelty, allowance = 0.0, twin.result.allowance
         else:
-            placed = tries.place(sketch, z, evidence.p_value, _tries(book, earlier))
-            novelty, allowance = placed.novelty, placed.allowance
-        ideas = novelty + sum(run.result.novelty for run in earlier)
-        selected = tries.after_selection(z, evidence.p_value, allowance)
-        p_value = tries.spend(selected, ideas)
-        result = replace(found, p_value=plain(p_value), novelty=novelty, allowance=allowance)
-        if decide:
-            verdict = decide(p_value)
-            forecast = {name: plain(getattr(verdict, name)) for name in _FROM_VERDICT}
-            result = replace(result, **forecast)
-        run = Run(
-            *(book.next_run, now(), __version__, kind, source.name, str(note), key),
-            repeats=twin.number if twin else None,
-            rule=rule,
-            settings=_abridged(plain(settings)),
-            result=result,
-            datasets=tuple(datasets),
+            novelty, allowance = tries.place(sketch, z, alone, _tries(book, earlier))
+        selected = tries.after_selection(z, alone, allowance)
+        p_value = tries.spend(selected, novelty + sum(run.result.novelty for run in earlier))
+        verdict = decide(p_value)
+        result = Result(
+            trials=settings.get("trials") or len(source.table),
+            years=evidence.years,
+            best=None if winner is None else plain(source.settings(winner)),
+            sharpe=plain(evidence.winner.sharpe if evidence.winner else math.nan),
+            alone=plain(decide(alone).p_value),
+            z=plain(z),
+            novelty=novelty,
+            allowance=allowance,
+            **{name: plain(getattr(verdict, name)) for name in _FROM_VERDICT},
         )
+        header = (book.next_run, now(), __version__, kind, source.name, str(note), key)
+        run = Run(*header, twin.number if twin else None, rule, settings, result, tuple(datasets))
         if not ledger.replaying:
             book.add_run(run, {} if twin else cells)
         holdout = holdout_state(book, datasets)
-    replayed = ledger.replaying and ledger.run(ledger.replaying)
-    return recount(ledger.path.name, [*earlier, run], selected, holdout, replayed or None)
+    return recount(ledger.path.name, [*earlier, run], (alone, selected, p_value), holdout)
 
 
 def out_of_sample(
-    unseen: pd.Series | None, bars_per_year: float, settings: Mapping[str, Any]
+    source: Source, unseen: pd.Series | None, settings: Mapping[str, Any]
 ) -> Cells | None:
     """What a comparison needs of a walk-forward's returns."""
-    from qoverfit.validation.paired import moments
-
     if unseen is None:
-        return None
-    cash = cash_per_bar(settings.get("trading", {}).get("cash_rate", 0.0), bars_per_year)
-    return moments(microseconds(_dated(unseen.index)), unseen.to_numpy() - cash, bars_per_year)
+        if len(source.table) > 1:
+            return None
+        unseen = pd.Series(source.returns(0), source.index)  # nothing is chosen, so all is unseen
+    per_year = source.chunks.bars_per_year
+    cash = cash_per_bar(settings.get("trading", settings).get("cash_rate", 0.0), per_year)
+    return moments(microseconds(_dated(unseen.index)), unseen.to_numpy() - cash, per_year)
 
 
-def _own_result(source: Source, winner: int | None, evidence: Evidence, z: float) -> Result:
-    return Result(
-        trials=len(source.table),
-        years=evidence.years,
-        best=None if winner is None else plain(source.settings(winner)),
-        sharpe=plain(evidence.winner.sharpe if evidence.winner else math.nan),
-        alone=plain(evidence.p_value),
-        z=plain(z),
+def _identity(
+    kind: str,
+    rule: Rule | None,
+    judging: Mapping[str, Any],
+    datasets: Sequence[Dataset],
+    table: pd.DataFrame,
+) -> str:
+    """What identical runs share, whatever file the prices came from.
+
+    The outcome stands for the grid and the costs, and for what a rule's text does not show: its
+    helpers and globals. An option that a later release adds therefore leaves the key as it was.
+    """
+    spans = sorted((each.first, each.last, each.bars) for each in datasets)
+    sharpes = table["sharpe"]
+    outcome = [len(table), table["trades"].sum(), f"{sharpes.sum():.6g} {(sharpes**2).sum():.6g}"]
+    return digest(kind, rule and rule.hash, [judging[name] for name in _JUDGING], spans, outcome)
+
+
+def _not_a_replay(run: Run) -> InputError:
+    """A changed run that was shown but not recorded would be a try that nothing counts."""
+    version = f" (it was made by qoverfit {run.version})" * (run.version != __version__)
+    return InputError(
+        f"This does not reproduce run {run.number}: its data, rule or options differ{version}. "
+        f"`qoverfit ledger show {run.number}` lists them. To run this as a new try, leave out "
+        "--as-of."
     )
 
 
@@ -180,29 +189,33 @@ def _abridged(value: Any) -> Any:
     return value
 
 
-def _tries(book: Book, runs: Sequence[Run]) -> list[Try]:
-    from qoverfit.validation.tries import Sketch, Try
+def _tries(book: Book, runs: Sequence[Run]) -> list[tries.Try]:
+    found = []
+    for run in runs:
+        if not run.repeats and run.result.z is not None:
+            kept = book.sketches(run)
+            with book.decoding():
+                sketch = Sketch(*(kept[part.name] for part in fields(Sketch)))
+            found.append(tries.Try(sketch, run.result.z, run.result.allowance))
+    return found
 
-    def sketch(run: Run) -> Sketch | None:
-        sample, extremes = book.sketch(run, "sample"), book.sketch(run, "extremes")
-        return Sketch(sample, extremes) if sample and extremes else None
 
-    distinct = [run for run in runs if not run.repeats]
-    return [Try(sketch(run), run.result.novelty, run.result.allowance) for run in distinct]
-
-
-def _timing_returns(source: Source, bars_per_year: float) -> Callable[[int], Floats]:
-    """A trial's returns less the market's part, weighted as in the verdict's test."""
+def _timing_sums(source: Source, bars_per_year: float, trials: Ints, edges: Ints) -> Floats:
+    """Some trials' returns less the market's part, weighted as in the verdict's test."""
+    if isinstance(source, Sweep):
+        simulation = replace(source.simulation, layout=lambda _: edges, path=False)
+        simulation.legs = source.simulation.legs
+        return luck.timing_of(simulation.table(trials)).score
     if source.benchmark is None:
-        return source.returns
+        return np.array([block_sums(source.returns(trial), edges) for trial in trials])
     basis = TimingBasis(source.benchmark, bars_per_year)
-    scatter = float(basis.shock @ basis.shock) or 1.0
+    market = block_sums(basis.shock, edges) / (float(basis.shock @ basis.shock) or 1.0)
+    weighted = (basis.weight * source.returns(trial) for trial in trials)
+    return np.array([block_sums(row, edges) - row @ basis.shock * market for row in weighted])
 
-    def timing(trial: int) -> Floats:
-        weighted = basis.weight * source.returns(trial)
-        return weighted - weighted @ basis.shock / scatter * basis.shock
 
-    return timing
+def _bars(markets: Sequence[Market]) -> int:
+    return sum(len(market.frame) for market in markets)
 
 
 def _dated(index: pd.Index) -> pd.DatetimeIndex:

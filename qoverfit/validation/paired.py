@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtrit
 
-from qoverfit._arrays import Floats, Ints
+from qoverfit._arrays import Floats
 from qoverfit.blocks.scores import sharpe_from_sums
 from qoverfit.errors import InputError
 from qoverfit.validation.bootstrap import Bootstrap, centre, median_block_length
@@ -35,14 +35,8 @@ class Paired:
     years: float
 
 
-def moments(stamps: Ints, returns: Floats, bars_per_year: float) -> Cells:
-    """The bars, years, summed returns and summed squares in each cell of time."""
-    ones = np.ones(len(returns))
-    return Cells.of(stamps, np.array([ones, ones / bars_per_year, returns, returns**2]))
-
-
 def compare_sharpes(versions: Mapping[str, Cells], seed: int) -> Paired:
-    """Set each version's `moments` against those of the one with the highest Sharpe ratio."""
+    """Set each version's `cells.moments` against those of the one with the highest Sharpe ratio."""
     names = pd.Index(list(versions), name="version")
     times, (bars, years, sums, squares) = _shared(list(versions.values()))
     values = _linearised(bars, years, sums, squares)

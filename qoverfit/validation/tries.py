@@ -11,106 +11,56 @@ Earlier tries raise it in two ways:
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from statistics import NormalDist
 
 import numpy as np
-from scipy.special import log_ndtr, ndtr, ndtri
 
-from qoverfit._arrays import Floats, Ints
-from qoverfit.blocks import BlockTable, Chunks
-from qoverfit.validation.cells import Cells, aligned
+from qoverfit._arrays import Bools, Floats
+from qoverfit.validation.cells import Cells, correlations, directions
+from qoverfit.validation.sketch import Sketch
 from qoverfit.validation.verdict import luck
 
 #: The k-th idea must pass at 1 / k ** SPENDING of the level. Those shares sum to 2.6; with a
 #: power of 1 they would grow without limit, and persistence alone would find an edge.
 SPENDING = 1.5
 #: The least that a try costs, which is what a new seed or a new cost setting does.
-LEAST_NOVELTY = 0.05
+LEAST_NOVELTY = 0.02
 
-_SAMPLE = 96
-_EXTREMES = 6
 #: Below this correlation two trials are taken to be unrelated: the estimate is good to about 0.1.
-_RELATED = 0.45
-_NEIGHBOURS = 24
-_DRAWS = 8000
+_RELATED = 0.5
+#: A loser turned round is a close mirror image. Trend and dip rules are loose ones by nature.
+_REVERSED = 0.8
+_NEIGHBOURS = 12
+_DRAWS = 4000
 _LEVEL = 0.025
-
-
-@dataclass(frozen=True, eq=False)
-class Sketch:
-    """The shape over time of a few trials' timing returns, each row scaled to whole numbers.
-
-    Attributes
-    ----------
-    sample : trials spread evenly through the search, which stand for all of it.
-    extremes : those that a researcher would build on: the highest z-score, the winner, the next
-        highest, and the lowest reversed.
-    """
-
-    sample: Cells
-    extremes: Cells
 
 
 @dataclass(frozen=True)
 class Try:
-    """A search as later ones see it. `allowance` is what selection adds to its best z-score."""
+    """A search as later ones see it. `allowance` is what selection adds to `z`, its best score."""
 
-    sketch: Sketch | None
-    novelty: float
+    sketch: Sketch
+    z: float
     allowance: float
 
 
-def sketch_search(
-    chunks: Chunks,
-    winner: int | None,
-    stamps: Ints,
-    timing: Callable[[int], Floats],
-    trades_known: bool = True,
-) -> tuple[Sketch | None, float]:
-    """A search's sketch and its best z-score; None and NaN if no trial can be tested.
-
-    `timing` gives a trial's timing return on each of the bars stamped `stamps`.
-    """
-
-    def scores(table: BlockTable) -> tuple[Ints, Floats]:
-        found = luck.standardise(table, trades_known)
-        return found.ids, found.z
-
-    parts = list(chunks.map(scores))
-    if winner is None or not any(len(ids) for ids, _ in parts):
-        return None, math.nan
-    ids, z = map(np.concatenate, zip(*parts, strict=True))
-    ranked = ids[np.argsort(-z, kind="stable")].tolist()
-    leaders = list(dict.fromkeys([ranked[0], winner, *ranked[:_EXTREMES]]))
-    laggards = ranked[1:][-_EXTREMES // 2 :]
-    # Golden-ratio steps, since an even stride can fall in with one of the grid's axes.
-    places = np.arange(_SAMPLE) * (math.sqrt(5) - 1) / 2 % 1 * len(ids)
-    sample = (ids if len(ids) <= _SAMPLE else np.unique(ids[places.astype(int)])).tolist()
-    shapes = {trial: _shape(stamps, timing(trial)) for trial in {*sample, *leaders, *laggards}}
-    width, first = shapes[winner].width, shapes[winner].first
-    ends = [shapes[trial].values for trial in leaders] + [-shapes[low].values for low in laggards]
-    spread = np.vstack([shapes[trial].values for trial in sample])
-    return Sketch(Cells(width, first, spread), Cells(width, first, np.vstack(ends))), float(z.max())
-
-
-def place(sketch: Sketch | None, z: float, alone: float, earlier: Sequence[Try]) -> Try:
-    """Set a search, with best z-score `z` and its own p-value `alone`, among the `earlier` ones."""
+def place(
+    sketch: Sketch | None, z: float, alone: float, earlier: Sequence[Try]
+) -> tuple[float, float]:
+    """The novelty and the allowance of a search with best z-score `z` and own p-value `alone`."""
     if sketch is None:
-        return Try(None, LEAST_NOVELTY, 0.0)
-    known = [(each.sketch, each.allowance) for each in earlier if each.sketch]
-    inherited = [
-        likeness * allowance
-        for other, allowance in known
-        if (likeness := _correlations(sketch.extremes, other.extremes)[0].max()) >= _RELATED
-    ]
-    novelty = _novelty(sketch, [other for other, _ in known])
-    return Try(sketch, novelty, max([z - _deviate(alone), *inherited]))
+        return LEAST_NOVELTY, 0.0
+    best = sketch.leaders.take(slice(1))
+    allowance = max([z - _deviate(alone), *_inherited(best, z, earlier)])
+    return _novelty(sketch.sample, _neighbours(sketch.sample, earlier)), float(allowance)
 
 
 def after_selection(z: float, alone: float, allowance: float) -> float:
     """The p-value with the allowance that `place` found, and no other try counted."""
-    return float(ndtr(allowance - z)) if allowance > z - _deviate(alone) else alone
+    inherits = allowance > z - _deviate(alone)
+    return math.erfc((z - allowance) / math.sqrt(2)) / 2 if inherits else alone
 
 
 def spend(p_value: float, ideas: float) -> float:
@@ -120,53 +70,55 @@ def spend(p_value: float, ideas: float) -> float:
     return -math.expm1(ideas**SPENDING * math.log1p(-p_value))
 
 
-def luck_ceiling(allowances: Floats, novelties: Floats, years: Floats, chance: float) -> Floats:
-    """After each try, the timing Sharpe that luck keeps the best so far below, with `chance`."""
-    root = np.sqrt(years)
-    sharpes = np.linspace(((allowances - 4) / root).min(), ((allowances + 7) / root).max(), 2000)
-    below = novelties[:, None] * log_ndtr(sharpes * root[:, None] - allowances[:, None])
-    return np.array([np.interp(math.log(chance), row, sharpes) for row in below.cumsum(axis=0)])
-
-
-def _shape(stamps: Ints, returns: Floats) -> Cells:
-    cells = Cells.of(stamps, (returns - returns.mean())[None])
-    largest = np.abs(cells.values).max() or 1.0
-    return Cells(cells.width, cells.first, np.rint(cells.values / largest * 127))
-
-
 def _deviate(p_value: float) -> float:
-    return float(-ndtri(np.clip(p_value, 1e-300, 0.9999)))
+    return -NormalDist().inv_cdf(min(max(p_value, 1e-300), 0.9999))
 
 
-def _directions(parts: Sequence[Cells]) -> list[Floats]:
-    """The parts' rows on shared cells, each of unit length."""
-    return [
-        rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1.0)
-        for rows in aligned(parts)
-    ]
+def _inherited(best: Cells, z: float, earlier: Sequence[Try]) -> Iterator[float]:
+    """The allowance that the trial `best` takes from each search that it could have come from."""
+    for other in earlier:
+        allowance = min(other.allowance, other.z)
+        if allowance <= 0:
+            continue
+        if (likeness := correlations(best, other.sketch.leaders).max()) >= _RELATED:
+            # At worst it gets the p-value of the search that it came from.
+            yield min(likeness * allowance, z - (other.z - allowance))
+        if (likeness := correlations(best, other.sketch.laggards).max()) >= _REVERSED:
+            yield likeness * allowance
 
 
-def _correlations(one: Cells, other: Cells) -> Floats:
-    if one.first * one.width >= other.end * other.width or (
-        other.first * other.width >= one.end * one.width
-    ):
-        return np.zeros((len(one.values), len(other.values)))
-    ours, theirs = _directions([one, other])
-    return ours @ theirs.T
+def _neighbours(sample: Cells, earlier: Sequence[Try]) -> list[Cells]:
+    """The searches most like `sample`, each whole and as its nearest copy of `sample`.
+
+    The luck of such a copy is paid for by inheritance, so it is no new idea either.
+    """
+    found = []
+    for other in earlier:
+        whole = other.sketch.sample
+        known = replace(whole, values=np.vstack([whole.values, other.sketch.leaders.values]))
+        likeness = correlations(sample, known)
+        if (closeness := likeness.max(axis=1).mean()) >= _RELATED:
+            found.append((closeness, whole, known.take(likeness.argmax(axis=1))))
+    found.sort(key=lambda each: -each[0])
+    return [search for _, *searches in found[:_NEIGHBOURS] for search in searches]
 
 
-def _novelty(sketch: Sketch, others: Sequence[Sketch]) -> float:
+def _novelty(sample: Cells, others: Sequence[Cells]) -> float:
     """Of the worthless markets on which this search passes, the share that no other passes on."""
-    likeness = np.array(
-        [_correlations(sketch.sample, other.sample).max(1).mean() for other in others]
-    )
-    nearest = [at for at in np.argsort(-likeness)[:_NEIGHBOURS] if likeness[at] >= _RELATED]
-    if not nearest:
+    if not others:
         return 1.0
-    searches = _directions([sketch.sample, *(others[at].sample for at in nearest)])
-    draws = np.random.default_rng(0).standard_normal((searches[0].shape[1], _DRAWS))
-    statistics = np.array([luck.soft_maximum(rows @ draws) for rows in searches])
-    passes = statistics > np.quantile(statistics, 1 - _LEVEL, axis=1, keepdims=True)
-    if not passes[0].any():
-        return 1.0
-    return max(LEAST_NOVELTY, float((~passes[1:, passes[0]].any(axis=0)).mean()))
+    own, *rest = directions([sample, *others])
+    draws = np.random.default_rng(0).standard_normal((own.shape[1], _DRAWS // 2), np.float32)
+
+    def passes(rows: Floats) -> Bools:
+        z = rows.astype(np.float32) @ draws
+        statistics = np.append(luck.soft_maximum(z), luck.soft_maximum(-z))
+        return statistics >= np.quantile(statistics, 1 - _LEVEL)
+
+    alone = passes(own)
+    count = alone.sum()
+    for rows in rest:
+        alone &= ~passes(rows)
+        if alone.sum() <= LEAST_NOVELTY * count:
+            return LEAST_NOVELTY
+    return float(alone.sum() / count)

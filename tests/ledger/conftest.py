@@ -1,3 +1,5 @@
+import numpy as np
+import pandas as pd
 import pytest
 
 import qoverfit as qo
@@ -5,8 +7,7 @@ from qoverfit.market.simulated import MARKETS
 
 
 @pytest.fixture
-def ledger(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def ledger(folder):
     return qo.Ledger()
 
 
@@ -18,3 +19,9 @@ def null():
 @pytest.fixture
 def trending():
     return MARKETS["trend_strong"](1, 4000)
+
+
+@pytest.fixture
+def results(null):
+    """Another tool's returns on the bars of `null`."""
+    return pd.DataFrame(np.random.default_rng(0).normal(0, 0.01, (len(null), 4)), null.index)

@@ -1,34 +1,29 @@
 """A short research project, at the command line."""
 
 import json
-import shlex
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from click.testing import CliRunner
-
-from qoverfit.cli import main
 
 CROSS = "--strategy sma_cross --grid fast=2,5 --grid slow=40,70"
-NOTE = "=1+1 <script>[b]\x1b[2J"
-
-
-def run(line, *more, status=0):
-    result = CliRunner().invoke(main, [*shlex.split(line), *more], catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return " ".join((result.stderr if status else result.stdout).split())
+NOTE = "=1 <script>[b]\x1b[2J"
 
 
 @pytest.fixture
-def project(trending, ledger):
+def run(cli):
+    return lambda *line, **expected: " ".join(cli(*line, **expected).split())
+
+
+@pytest.fixture
+def project(trending, run):
     trending.to_csv("prices.csv", index_label="date")
-    assert "is sealed" in run("holdout seal prices.csv --last 0.4")
+    assert "is sealed" in run("holdout prices.csv --last 0.4")
     run(f"analyze prices.csv {CROSS}", "--note", NOTE)
     run("backtest prices.csv --strategy dip --set drop=0.02 --set lookback=3 --set hold=5")
 
 
-def test_runs_are_listed_shown_and_exported(project):
+def test_runs_are_listed_shown_and_exported(project, run):
     assert "2 tries and 5 trials" in run("ledger --report ledger.html")
     page = Path("ledger.html").read_text()
     assert "Best so far" in page
@@ -38,14 +33,14 @@ def test_runs_are_listed_shown_and_exported(project):
     assert "\x1b" not in shown
     assert json.loads(run("ledger show 2 --json"))["kind"] == "backtest"
     run("ledger export runs.csv")
-    assert pd.read_csv("runs.csv")["note"][0].startswith("'=1+1")
+    assert pd.read_csv("runs.csv")["note"][0].startswith("'=1")
     run("ledger export runs.json")
     assert json.loads(Path("runs.json").read_text())["runs"][0]["note"] == NOTE
     assert "Name a .csv" in run("ledger export runs.txt", status=2)
     assert "no run 9" in run("ledger show 9", status=2)
 
 
-def test_the_holdout_is_opened_and_released(project):
+def test_the_holdout_is_opened_and_released(project, run):
     assert "has not been opened" in run("holdout status")
     assert "Forecast" in run("holdout open prices.csv --run 1")
     assert json.loads(run("holdout open prices.csv --run 2 --json"))["looks"] == 2
@@ -55,7 +50,7 @@ def test_the_holdout_is_opened_and_released(project):
     assert run("holdout status").startswith("Nothing is sealed. Looks")
 
 
-def test_runs_and_strategies_are_compared(project):
+def test_runs_and_strategies_are_compared(project, run):
     assert "sma_cross (run 1) beats" in run("compare --run 1 --run 2 --report versions.html")
     assert "Out-of-sample returns" in Path("versions.html").read_text()
     mixed = json.loads(run("compare prices.csv --run 1 --strategy momentum --json"))
@@ -64,6 +59,15 @@ def test_runs_and_strategies_are_compared(project):
     assert "cost_bps applies to strategies" in run("compare --run 1 --run 2 --cost-bps 9", status=2)
 
 
-def test_a_missing_ledger_is_not_taken_for_a_clean_one(ledger):
+def test_a_reports_own_command_gives_it_again_after_later_tries(project, run):
+    first = json.loads(run("analyze prices.csv --strategy momentum --json"))
+    run("analyze prices.csv --strategy rsi")
+    command = first["command"].removeprefix("qoverfit ")
+    assert json.loads(run(command, "--json")) == first
+    assert "leave out --as-of" in run(command, "--cost-bps", "1", status=2)
+    assert len(json.loads(run("ledger --json"))["runs"]) == 4
+
+
+def test_a_missing_ledger_is_not_taken_for_a_clean_one(ledger, run):
     assert "There is no ledger" in run("ledger", status=2)
     assert not ledger.path.exists()

@@ -23,8 +23,8 @@ def scaled(frame, factors):
     return frame.mul(factors, axis=0)
 
 
-def daily(frame):
-    return frame.resample("1D").last().dropna()
+def resampled(period, **options):
+    return lambda frame: frame.resample(period, **options).last().dropna()
 
 
 COPIES = {
@@ -37,7 +37,11 @@ COPIES = {
     "with dividends": lambda frame: scaled(frame, 1.01 ** (np.arange(len(frame)) // 63)),
     "without a zone": lambda frame: frame.tz_localize(None),
     "stamped five hours later": lambda frame: frame.shift(freq="5h"),
-    "in daily bars": daily,
+    "in daily bars": resampled("1D"),
+    "in weeks stamped on Monday": resampled("W-MON", closed="left", label="left"),
+    "in weeks stamped on Sunday": resampled("W"),
+    "in months stamped on the first": resampled("MS"),
+    "in months stamped at the end": resampled("ME"),
 }
 
 

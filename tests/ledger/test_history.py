@@ -66,7 +66,36 @@ def test_zooming_in_on_a_lucky_winner_does_not_launder_it(ledger):
     zoomed = qo.analyze(prices, "dip", winner, ledger=ledger)
     assert zoomed.history.after_selection > 0.1
     assert zoomed.verdict.label not in ("edge", "weak")
-    assert "earlier search's winner" in " ".join(zoomed.history.sentences)
+    assert "stood out in an earlier search" in " ".join(zoomed.history.sentences)
+
+
+def test_nor_does_taking_a_runner_up_that_is_unlike_the_winner(null, ledger):
+    grid = {"idea": list(range(200)), "span": [10], "level": [0.0]}
+    table = qo.sweep(null, rumour, grid, cost_bps=0, ledger=ledger).table
+    eighth = grid | {"idea": [table.nlargest(8, "sharpe")["idea"].iloc[-1]]}
+    history = qo.analyze(null, rumour, eighth, ledger=ledger).history
+    assert history.after_selection == pytest.approx(ledger.run(1).result.alone, rel=0.2)
+    assert history.after_selection > 2 * history.alone
+
+
+def test_an_edge_does_not_answer_for_the_opposite_idea_tried_before_it(ledger):
+    qo.analyze("btc", "dip", ledger=ledger)
+    history = qo.analyze("btc", "sma_cross", ledger=ledger).history
+    assert (history.ideas, history.after_selection) == (2, history.alone)
+
+
+def test_rules_with_one_text_and_different_outcomes_are_different_tries(null, ledger):
+    def rule(idea):
+        return qo.strategy(lambda bars: rumour(bars, idea, 10, 0.0))
+
+    tries = [qo.analyze(null, rule(idea), ledger=ledger).history for idea in (1, 2, 1)]
+    assert [(each.ideas, each.repeats) for each in tries] == [(1, None), (2, None), (2, 1)]
+
+
+def test_an_audit_counts_the_trials_that_it_was_told_of(results, ledger):
+    study = qo.audit(results, trials=40, ledger=ledger)
+    result = ledger.run(1).result
+    assert (result.trials, result.alone) == (40, study.verdict.p_value)
 
 
 def test_junk_costs_an_edge_one_idea_and_borrows_nothing_from_it(trending, ledger):
@@ -77,7 +106,7 @@ def test_junk_costs_an_edge_one_idea_and_borrows_nothing_from_it(trending, ledge
     assert (real.history.ideas, real.verdict.label) == (2, "edge")
     assert real.history.after_selection == real.history.alone
     later = qo.analyze(trending, rumour, {"idea": [1000]}, ledger=ledger)
-    assert later.verdict.p_value > later.history.alone > 0.05
+    assert later.history.after_selection == later.history.alone < later.verdict.p_value
 
 
 def test_the_same_market_is_counted_in_any_guise_and_another_is_not(null, ledger, tmp_path):
@@ -90,11 +119,9 @@ def test_the_same_market_is_counted_in_any_guise_and_another_is_not(null, ledger
     assert [len(runs) for runs, _ in ledger.markets()] == [4, 1]
 
 
-def test_backtests_sweeps_and_audits_count(null, ledger):
+def test_backtests_sweeps_and_audits_count(null, results, ledger):
     qo.backtest(null, "sma_cross", {"fast": 5, "slow": 50}, ledger=ledger)
     qo.sweep(null, rumour, ledger=ledger)
-    results = np.random.default_rng(0).normal(0, 0.01, (len(null), 4))
-    results = null.iloc[:, :4] * 0 + results
     assert qo.audit(results, prices=null, ledger=ledger).history.tries == 3
     assert ledger.table["kind"].tolist() == ["backtest", "sweep", "audit"]
     unpriced = [qo.audit(sign * results, ledger=ledger).history.tries for sign in (1, -1, 1)]
@@ -105,7 +132,7 @@ def test_a_search_that_never_trades_is_recorded(null, ledger):
     never = {"drop": [0.9], "lookback": [1], "hold": [1]}
     assert math.isnan(qo.analyze(null, "dip", never, ledger=ledger).history.p_value)
     assert ledger.run(1).result.best is None
-    assert cross(null, ledger).history.ideas == pytest.approx(1.05)
+    assert cross(null, ledger).history.ideas == pytest.approx(1.02)
 
 
 def test_a_very_long_axis_is_described_not_listed(null, ledger):
@@ -114,9 +141,9 @@ def test_a_very_long_axis_is_described_not_listed(null, ledger):
     assert ledger.run(1).settings["grid"]["drop"]["count"] == 5000
 
 
-def test_a_run_is_reproduced_as_the_ledger_stood_then(null, ledger):
+def test_a_run_is_reproduced_as_the_ledger_and_the_prices_stood_then(null, ledger):
     qo.analyze(null, rumour, ledger=ledger)
-    original = cross(null, ledger)
+    original = cross(null.iloc[:1900], ledger)
     qo.analyze(null, rumour, {"idea": [1]}, ledger=ledger)
     qo.Holdout(null, ledger).seal()
     before = ledger.path.read_bytes()
@@ -125,7 +152,8 @@ def test_a_run_is_reproduced_as_the_ledger_stood_then(null, ledger):
         original.verdict,
         original.history.sentences,
     )
-    assert "not what run 2 was" in cross(null, ledger.as_of(2), seed=1).history.sentences[-1]
+    with pytest.raises(qo.InputError, match="does not reproduce run 2"):
+        cross(null, ledger.as_of(2), seed=1)
     assert ledger.path.read_bytes() == before
 
 

@@ -1,7 +1,6 @@
 import json
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 
@@ -23,19 +22,23 @@ def cross(prices, ledger, grid=GRID, **options):
     return qo.analyze(prices, "sma_cross", grid, ledger=ledger, **options)
 
 
-def test_nothing_in_the_holdout_reaches_any_analysis(null, ledger):
+def test_nothing_in_the_holdout_reaches_any_analysis(null, results, ledger):
     state = qo.Holdout(null, ledger).seal(0.25)
     assert (state.start, state.seen_by, state.looks) == (null.index[1500], (), 0)
     study = cross(null, ledger)
     assert study.verdict == cross(null.iloc[:1500], None).verdict
-    assert "500 bars" in study.notes[0]
+    assert "are sealed" in study.notes[0]
     last = null.index[1499]
     parameters = {"fast": 5, "slow": 40}
     assert qo.backtest(null * 2, "sma_cross", parameters, ledger=ledger).returns.index[-1] == last
     basket = {"sealed": null, "other": MARKETS["null_garch"](9, 2000)}
     assert qo.sweep(basket, "sma_cross", GRID, ledger=ledger).index[-1] == last
-    results = null.iloc[:, :2] * 0 + np.random.default_rng(0).normal(0, 0.01, (2000, 2))
-    assert qo.audit(results, prices=null, ledger=ledger).returns.index[-1] == last
+    for prices in (null, None):
+        assert qo.audit(results, prices=prices, ledger=ledger).returns.index[-1] == last
+    earlier = null.shift(freq="-5h")
+    assert cross(earlier, ledger).returns.index[-1] == earlier.index[1499]
+    weekly = null.resample("W").last()
+    assert qo.sweep(weekly, "sma_cross", GRID, ledger=ledger).index[-1] <= last
     with pytest.raises(qo.InputError, match="lies in the holdout"):
         cross(null.iloc[1500:], ledger)
 
@@ -137,6 +140,14 @@ def test_a_rule_file_is_run_again_only_if_it_is_unchanged(null, ledger):
     with pytest.raises(qo.InputError, match="is not the one of run 1"):
         holdout.open(1, strategy="edited.py")
     assert holdout.state.looks == 1
+
+
+def test_a_ledger_moved_with_its_rule_still_finds_it(null, folder):
+    Path("here").mkdir()
+    Path("here/rule.py").write_text(RULE)
+    qo.analyze(null.iloc[:1500], "here/rule.py", ledger=qo.Ledger("here/ledger.sqlite"))
+    Path("here").rename("there")
+    assert qo.Holdout(null, "there/ledger.sqlite").fresh(1).trades > 0
 
 
 def test_a_rule_from_a_script_must_be_given(null, ledger):

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import qoverfit as qo
-from qoverfit.validation.paired import compare_sharpes, moments
+from qoverfit.validation.cells import moments
+from qoverfit.validation.paired import compare_sharpes
 
 STAMPS = (12_000 + np.arange(2520)) * 86_400_000_000
 

@@ -60,7 +60,7 @@ def test_text_and_sketches_come_back_as_they_went_in(path):
     add(qo.Ledger(path), note)
     with qo.Ledger(path).reading() as book:
         run = book.runs()[1]
-        values = book.sketch(run, "unseen").values
+        values = book.sketches(run)["unseen"].values
     assert (run.number, run.note, run.result.best) == (2, note, {"fast": 3})
     np.testing.assert_array_equal(values, np.random.default_rng(0).standard_normal((1, 10)))
 

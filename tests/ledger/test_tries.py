@@ -1,5 +1,7 @@
 """The correction itself, on made-up searches whose correlations are known."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,8 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
+from qoverfit.ledger.race import luck_ceiling
 from qoverfit.validation import tries
 from qoverfit.validation.cells import Cells, aligned
+from qoverfit.validation.sketch import Sketch
 
 DAY = 86_400_000_000
 STAMPS = (12_000 + np.arange(2500)) * DAY
@@ -16,7 +20,7 @@ STAMPS = (12_000 + np.arange(2500)) * DAY
 
 def sketch(rows, stamps=STAMPS):
     cells = Cells.of(stamps, np.atleast_2d(rows))
-    return tries.Sketch(cells, cells)
+    return Sketch(cells, cells, replace(cells, values=-cells.values))
 
 
 def noise(seed, *shape):
@@ -24,7 +28,7 @@ def noise(seed, *shape):
 
 
 def novelty(new, *earlier):
-    return tries.place(new, 1.0, 0.16, [tries.Try(old, 1.0, 0.0) for old in earlier]).novelty
+    return tries.place(new, 1.0, 0.16, [tries.Try(old, 1.0, 0.0) for old in earlier])[0]
 
 
 @settings(derandomize=True, deadline=None, max_examples=50)
@@ -66,14 +70,20 @@ def test_the_same_shape_at_another_time_is_unrelated():
     assert novelty(sketch(grid, STAMPS + 2500 * DAY), sketch(grid)) == 1
 
 
-def test_one_trial_taken_from_a_search_gets_that_searchs_p_value():
-    grid, z = noise(4, 5), 2.8
-    search = tries.place(sketch(grid), z, 0.3, [])
-    assert tries.after_selection(z, 0.3, search.allowance) == 0.3
-    for trial, expected in ((grid[0], 0.3), (noise(5), stats.norm.sf(z))):
-        placed = tries.place(sketch(trial), z, stats.norm.sf(z), [search])
-        found = tries.after_selection(z, stats.norm.sf(z), placed.allowance)
-        assert found == pytest.approx(expected)
+def test_a_trial_taken_from_a_search_gets_that_searchs_p_value():
+    grid = noise(4, 5)
+    _, allowance = tries.place(sketch(grid), 2.8, 0.3, [])
+    assert tries.after_selection(2.8, 0.3, allowance) == 0.3
+
+    def taken(trial, z):
+        earlier = [tries.Try(sketch(grid), 2.8, allowance)]
+        cost, inherited = tries.place(sketch(trial), z, stats.norm.sf(z), earlier)
+        return cost, tries.after_selection(z, stats.norm.sf(z), inherited)
+
+    assert taken(grid[0], 2.8) == pytest.approx((tries.LEAST_NOVELTY, 0.3))
+    assert taken(grid[1], 2.5) == pytest.approx((tries.LEAST_NOVELTY, 0.3))
+    assert taken(-grid[4], 2.8) == pytest.approx((1, 0.3))
+    assert taken(noise(5), 2.8) == pytest.approx((1, stats.norm.sf(2.8)))
 
 
 @pytest.mark.parametrize(("ideas", "promised"), [(1, 0.05), (20, 0.11), (100_000, 0.13)])
@@ -87,5 +97,5 @@ def test_lucks_ceiling_is_the_quantile_of_a_simulated_best():
     allowances, years = np.array([0.0, 1.5, 0.7]), np.array([4.0, 9.0, 1.0])
     draws = np.random.default_rng(0).standard_normal((100_000, 3))
     best = np.maximum.accumulate((draws + allowances) / np.sqrt(years), axis=1)
-    found = tries.luck_ceiling(allowances, np.ones(3), years, 0.95)
+    found = luck_ceiling(allowances, np.ones(3), years, 0.95)
     np.testing.assert_allclose(found, np.quantile(best, 0.95, axis=0), atol=0.02)

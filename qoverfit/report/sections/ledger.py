@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from qoverfit.ledger.history import count_tries, race
+from qoverfit.ledger.history import count_tries, spell_ideas
+from qoverfit.ledger.race import race
 from qoverfit.ledger.store import tabulate
 from qoverfit.report import spell
 from qoverfit.report.model import (
@@ -44,11 +45,12 @@ def sections(study: Study) -> list[Section]:
     blocks: list[Block] = [Text(" ".join(history.sentences))]
     if history.tries == 1:
         return [Section(_TOPIC, "This is the first try on this data", blocks)]
+    result = history.runs[-1].result
     figures = [
         KeyFigure("Tries", spell.count(history.tries), spell.count(history.trials, "trial")),
         KeyFigure("Unrelated ideas", spell.number(history.ideas, 1), "that they amount to"),
-        KeyFigure("p, this run alone", spell.p_value(history.alone)),
-        KeyFigure("p, with every try", spell.p_value(history.p_value), "the verdict's"),
+        KeyFigure("p, this run alone", spell.p_value(result.alone)),
+        KeyFigure("p, with every try", spell.p_value(result.p_value), "the verdict's"),
     ]
     finding = f"The verdict allows for all {history.tries} tries on this data"
     blocks = [KeyFigures(figures), *blocks, *_race(history.runs), _runs(history.runs, _RECENT)]
@@ -126,7 +128,7 @@ def _market(runs: Sequence[Run], holdout: HoldoutState | None, most: int | None)
     finding = f"{spell.shorten(runs[-1].data, 40)}: {spell.count(tries, 'try', 'tries')}"
     finding += f" and {spell.count(trials, 'trial')}"
     if tries > 1:
-        finding += f", which count as {spell.number(ideas, 1)} unrelated ideas"
+        finding += f", which {spell_ideas(ideas)}"
     state = [Text(str(holdout))] if holdout else []
     return Section("Tries", finding, [_runs(runs, most), *_race(runs), *state])
 

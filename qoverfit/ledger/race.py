@@ -1,0 +1,47 @@
+"""The best score after each try, beside what luck alone would have reached by then."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.special import log_ndtr
+
+from qoverfit._arrays import Floats
+from qoverfit.ledger.entries import Run
+
+
+def race(runs: Sequence[Run]) -> pd.DataFrame:
+    """Each testable try's best score, the best so far, and what luck alone would make of that.
+
+    The score is an annual Sharpe ratio from timing, before costs. Luck's best is below `luck` half
+    of the time, and below `luck_high` 19 times in 20.
+    """
+    tested = [run for run in runs if not run.repeats and run.result.z is not None]
+    table = pd.DataFrame(
+        {"run": [run.number for run in tested], "name": [run.name for run in tested]},
+        index=pd.RangeIndex(1, len(tested) + 1, name="try"),
+    )
+    if not tested:
+        return table.assign(score=np.nan, best=np.nan, luck=np.nan, luck_high=np.nan)
+    z, allowance, novelty, years = (
+        np.array([getattr(run.result, name) for run in tested])
+        for name in ("z", "allowance", "novelty", "years")
+    )
+    novelty[0] = 1.0
+    return table.assign(
+        score=z / np.sqrt(years),
+        best=np.maximum.accumulate(z / np.sqrt(years)),
+        luck=luck_ceiling(allowance, novelty, years, 0.5),
+        luck_high=luck_ceiling(allowance, novelty, years, 0.95),
+    )
+
+
+def luck_ceiling(allowances: Floats, novelties: Floats, years: Floats, chance: float) -> Floats:
+    """After each try, the timing Sharpe that luck keeps the best so far below, with `chance`."""
+    root = np.sqrt(years)
+    sharpes = np.linspace(((allowances - 4) / root).min(), ((allowances + 7) / root).max(), 2000)
+    below = novelties[:, None] * log_ndtr(sharpes * root[:, None] - allowances[:, None])
+    return np.array([np.interp(math.log(chance), row, sharpes) for row in below.cumsum(axis=0)])
