@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -17,8 +18,8 @@ class Entry(NamedTuple):
 
     description: str
     parameter: str
-    tried: list[float]
-    traced: list[float]
+    tried: Sequence[float]
+    traced: Sequence[float]
     refit: float = 0.25
 
 
@@ -74,11 +75,13 @@ def bundled_model(name: str) -> Model:
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
 
+    from qoverfit.learning.features import default_values
     from qoverfit.learning.models import model
 
     entry, scaled = MODELS[name], make_pipeline(StandardScaler(), _estimators()[name])
     grid = {entry.parameter: entry.tried, "threshold": [0.0, 0.05, 0.1]}
-    return replace(model(scaled, grid=grid, refit=entry.refit, name=name), origin=name)
+    made = model(scaled, default_values, grid=grid, refit=entry.refit, name=name)
+    return replace(made, origin=name)
 
 
 def _estimators() -> dict[str, Any]:

@@ -213,10 +213,18 @@ def _errors(
 
 
 def _splits(cv: Any, X: Any, y: Floats) -> list[Split]:
-    splitter = WalkForward(cv) if isinstance(cv, int) else cv
-    pairs = splitter.split(X, y) if hasattr(splitter, "split") else splitter
+    splitter: Any = WalkForward(cv) if isinstance(cv, int) else cv
     rows = np.arange(len(y))
-    splits = [(rows[train], rows[validation]) for train, validation in pairs]
+    try:
+        pairs = splitter.split(X, y) if hasattr(splitter, "split") else splitter
+        splits = [(rows[train], rows[validation]) for train, validation in pairs]
+    except InputError:
+        raise
+    except (IndexError, TypeError, ValueError) as error:
+        raise InputError(
+            f"cv gave no (train, validation) positions among {len(y):,} rows: {error}. "
+            "Give a splitter such as WalkForward(5), or a number of folds."
+        ) from None
     if not splits or not all(len(part) for split in splits for part in split):
         raise InputError("cv must give at least one split, with training and validation rows.")
     return splits

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
 from qoverfit._arrays import Floats
 from qoverfit.errors import InputError
@@ -21,12 +22,14 @@ from qoverfit.learning.fitting import (
     in_parallel,
     mean_squared,
     require_count,
+    require_same_columns,
     seeded,
     standard_error,
     take,
     unseeded,
 )
 from qoverfit.learning.paths import fit_path
+from qoverfit.learning.refits import refitter
 from qoverfit.validation.splitters import PurgedKFold
 
 #: Refits are summed in this many parts, whatever the number of threads.
@@ -135,6 +138,7 @@ def measure_drift(
     estimator = seeded(estimator, seed)
     X, y = checked(X, y)
     X_later, y_later = checked(X_later, y_later)
+    require_same_columns(X, X_later)
 
     def errors(split: tuple[Rows, Rows]) -> tuple[Floats, Floats]:
         train, test = split
@@ -162,21 +166,23 @@ def _refit(
 ) -> tuple[pd.Index | None, Floats, Floats]:
     """The mean forecast of each test row over refits, and the mean variance around it."""
     require_count(2, repeats=repeats)
+    require_same_columns(X, X_test)
     settings = listed(parameter or "values", values)
     if parameter is None and settings != [None]:
         raise InputError("Name the parameter that the values are for.")
     template = seeded(estimator, seed)
-    name = parameter and full_name(template, parameter)
-    reseed = unseeded(estimator)
+    name = full_name(template, parameter) if parameter else None
+    refit = refitter(template, X, X_test, name, settings)
 
     def moments(part: int) -> tuple[int, Floats, Floats]:
-        generator, model = np.random.default_rng([seed, part]), seeded(template, seed)
+        generator, model = np.random.default_rng([seed, part]), clone(estimator)
+        by_chance = unseeded(model)
         mean, squares = np.zeros((len(settings), len(X_test))), np.zeros(len(settings))
         for count in range(1, len(range(part, repeats, _PARTS)) + 1):
             y, rows = draw(generator)
-            if reseed:  # an estimator's own randomness is part of its variance
-                model.set_params(**dict.fromkeys(reseed, int(generator.integers(2**31))))
-            step = fit_path(model, X, y, rows, name, settings)(X_test) - mean
+            for each in by_chance:  # an estimator's own randomness is part of its variance
+                each.random_state = int(generator.integers(2**31))
+            step = refit(model, y, rows) - mean
             mean += step / count
             squares += mean_squared(step) * (count - 1) / count
         return count, mean, squares

@@ -30,10 +30,10 @@ _FEWEST_WINDOWS, _MOST_WINDOWS = 6, 60
 _LEVEL = 0.05
 
 _OUTCOMES = {
-    "helps": "The largest model predicts better than the small ones, and than forecasting zero.",
-    "no skill": "The largest model beats the small ones, but not a forecast of zero.",
-    "hurts": "The largest model predicts worse than the small ones.",
-    "no difference": "The largest model cannot be told apart from the small ones.",
+    "helps": "With ridge, the largest model beats the small ones and forecasting zero.",
+    "no skill": "With ridge, the largest model beats the small ones, but not forecasting zero.",
+    "hurts": "With ridge, the largest model does worse than the small ones.",
+    "no difference": "With ridge, the largest model cannot be told apart from the small ones.",
 }
 
 
@@ -75,7 +75,7 @@ def double_descent(
     X: Any,
     y: Any,
     *,
-    train: int = 250,
+    train: int = 120,
     purge: int = 0,
     features: Iterable[int] | None = None,
     length_scale: float | None = None,
@@ -172,7 +172,11 @@ def _errors(
     """Training and test errors, each of shape (counts, penalties). Smaller models are nested."""
     frequencies = generator.standard_normal((X.shape[1], counts[-1])) / length_scale
     phases = generator.uniform(0, 2 * np.pi, counts[-1])
-    seen, unseen = (np.cos(inputs @ frequencies + phases) for inputs in (X, X_test))
+    # Cosines in single precision are several times quicker, and as good a random feature.
+    seen, unseen = (
+        np.cos(inputs @ frequencies + phases, dtype=np.float32).astype(np.float64)
+        for inputs in (X, X_test)
+    )
     errors = np.empty((2, len(counts), len(_PENALTIES)))
     for at, count in enumerate(counts):
         # Scaling the penalty stands for scaling each feature by sqrt(2 / count).

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -116,7 +117,7 @@ def diagnose(
 def _fold_range(seen: Floats, unseen: Floats, overlap: int) -> tuple[float, float]:
     blocks = [block_means(errors, overlap) for errors in (seen, unseen)]
     relative = [_ratio(float(standard_error(means)), means.mean()) for means in blocks]
-    return _around(_ratio(unseen.mean(), seen.mean()), np.hypot(*relative), min(map(len, blocks)))
+    return _around(_ratio(unseen.mean(), seen.mean()), math.hypot(*relative), min(map(len, blocks)))
 
 
 def _around(ratio: float, relative_error: float, samples: int) -> tuple[float, float]:

@@ -27,6 +27,7 @@ from qoverfit.learning.shortcuts import ridge_coefficients
 from qoverfit.learning.shrinkage import empirical_bayes, optimal_shrinkage, shrunk_mean_error
 
 _WAVE_NOISE = 0.6
+_TREES = 20
 
 
 @dataclass
@@ -46,20 +47,6 @@ class Polynomial(RegressorMixin, BaseEstimator):
     def basis(self, X: Floats) -> Floats:
         low, high = self.range_
         return legendre.legvander((2 * X[:, 0] - low - high) / (high - low), self.degree)
-
-
-@dataclass
-class ShrunkMean(RegressorMixin, BaseEstimator):
-    """Forecasts `factor` times the mean of its training targets."""
-
-    factor: float = 1.0
-
-    def fit(self, X: Floats, y: Floats) -> ShrunkMean:
-        self.level_ = self.factor * y.mean()
-        return self
-
-    def predict(self, X: Floats) -> Floats:
-        return np.full(len(X), self.level_)
 
 
 def wave(X: Floats) -> Floats:
@@ -107,24 +94,17 @@ def knn(workers: int | None = None) -> Findings:
 
 def shrinkage(workers: int | None = None) -> Findings:
     mean, deviation, count, samples = 0.05, 0.2, 10, 1000
-    factors, blank = np.linspace(0, 1, 11).round(1), np.zeros((count, 1))
     generator = np.random.default_rng(0)
     y = generator.normal(mean, deviation, (samples, 10 * count))
     splits = [np.split(rows, [count]) for rows in np.arange(y.size).reshape(y.shape)]
-    curve = complexity_curve(
-        ShrunkMean(), np.zeros((y.size, 1)), y.ravel(), "factor", factors, cv=splits, workers=1
-    )
-    parts = decompose_known(
-        ShrunkMean(),
-        blank,
-        blank[:1],
-        lambda X: np.full(len(X), mean),
-        deviation,
-        "factor",
-        factors,
-        repeats=samples,
-        workers=1,
-    )
+    # Ridge on a constant input is the mean times count / (count + alpha).
+    factors, ones = np.arange(1, 11) / 10, np.ones((y.size, 1))
+    ridge, path = Ridge(fit_intercept=False), ("alpha", count / factors - count)
+    curve = complexity_curve(ridge, ones, y.ravel(), *path, cv=splits, workers=1)
+    curve = replace(curve, parameter="factor", values=factors.tolist())
+    known = (ones[:count], ones[:1], lambda X: mean * X[:, 0], deviation)
+    parts = decompose_known(ridge, *known, *path, repeats=4 * samples, workers=1)
+    parts.index = curve.table.index
     parts["exact_total"] = deviation**2 + shrunk_mean_error(factors, mean, deviation, count)
     best = optimal_shrinkage(mean, deviation, count)
     truths = generator.normal(mean, mean, samples)
@@ -147,11 +127,11 @@ def ensembles(workers: int | None = None) -> Findings:
     members = [("tree", pruned), ("ridge", Ridge()), ("knn", KNeighborsRegressor(10))]
     models = {
         "deep tree": deep,
-        "pruned tree": pruned,
-        "bagging": ensemble.RandomForestRegressor(25, max_features=1.0),
-        "forest": ensemble.RandomForestRegressor(25, max_features=3),
+        "pruning": pruned,
+        "bagging": ensemble.RandomForestRegressor(_TREES, max_features=1.0),
+        "forest": ensemble.RandomForestRegressor(_TREES, max_features=3),
         "boosting": ensemble.GradientBoostingRegressor(
-            n_estimators=60, max_depth=2, learning_rate=0.2
+            n_estimators=40, max_depth=2, learning_rate=0.3
         ),
         "stacking": ensemble.StackingRegressor(members, Ridge(), cv=3),
     }
@@ -160,24 +140,23 @@ def ensembles(workers: int | None = None) -> Findings:
     y = _friedman(X) + generator.normal(0, noise, len(X))
     holder = Pipeline([("model", deep)])
     curve = complexity_curve(holder, X, y, "model", models.values(), cv=KFold(), workers=workers)
-    known = (X[:300], X[300:], _friedman, noise)
+    known, sizes = (X[:300], X[300:], _friedman, noise), [1, 2, 5, 10, _TREES]
+    refits: dict[str, Any] = {"repeats": 16, "workers": workers}
+    growing = decompose_known(models["forest"], *known, "n_estimators", sizes, **refits)
     parts = pd.concat(
-        decompose_known(model, *known, repeats=32, workers=workers) for model in models.values()
+        growing.tail(1) if name == "forest" else decompose_known(model, *known, **refits)
+        for name, model in models.items()
     ).set_axis(pd.Index(models, name="model"))
-    sizes = [1, 2, 5, 10, 25]
-    growing = decompose_known(
-        models["forest"], *known, "n_estimators", sizes, repeats=32, workers=workers
-    )
-    # One and two members give s² and ρ, and those give the variance of any number.
-    alone, pair = growing["variance"].iloc[:2]
-    correlation = 2 * pair / alone - 1
+    # The two ends give s² and ρ, and the formula must then hit the sizes between.
+    alone, together = growing["variance"].iloc[[0, -1]]
+    correlation = (_TREES * together / alone - 1) / (_TREES - 1)
     growing["exact_variance"] = alone * (correlation + (1 - correlation) / np.array(sizes))
     variance, total = parts["variance"], parts["total"]
     summary = (
         f"A deep tree has variance {variance['deep tree']:.1f}. Pruning leaves "
-        f"{variance['pruned tree']:.1f}, bagging {variance['bagging']:.1f} and a forest "
+        f"{variance['pruning']:.1f}, bagging {variance['bagging']:.1f} and a forest "
         f"{variance['forest']:.1f}. The least total error is {total.idxmin()}'s.",
-        f"The mean of B trees has variance ρs² + (1 − ρ)s²/B. Here ρ is {correlation:.2f}, so no "
+        f"The mean of B trees has variance ρs² + (1 − ρ)s²/B. Here ρ is {correlation:.3f}, so no "
         f"number of trees brings it below {correlation * alone:.1f}.",
     )
     named = replace(curve, values=list(models))
@@ -222,18 +201,8 @@ def _on_the_wave(
     X, y = wave_sample()
     split = np.split(np.arange(len(X)), [200])
     curve = complexity_curve(estimator, X, y, parameter, values, cv=[split], workers=workers)
-    parts = decompose_known(
-        estimator,
-        X[:200],
-        X[200:],
-        wave,
-        _WAVE_NOISE,
-        parameter,
-        decomposed,
-        repeats=500,
-        workers=1,
-    )
-    return curve, parts
+    known = (X[:200], X[200:], wave, _WAVE_NOISE)
+    return curve, decompose_known(estimator, *known, parameter, decomposed, repeats=500, workers=1)
 
 
 def _friedman(X: Floats) -> Floats:

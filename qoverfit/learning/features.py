@@ -60,6 +60,11 @@ def default_features(bars: Bars) -> pd.DataFrame:
     return pd.DataFrame(columns, bars.index).clip(-_CAP, _CAP)
 
 
+def default_values(bars: Bars) -> Floats:
+    """The same without labels, which take scikit-learn longer to check than a ridge does to fit."""
+    return default_features(bars).to_numpy()
+
+
 def volatility(bars: Bars, span: int = _VOLATILITY_SPAN) -> Floats:
     """The exponentially weighted root mean square of log returns; NaN until prices have moved."""
     squares = pd.Series(np.diff(np.log(bars.close), prepend=np.nan) ** 2)
@@ -99,9 +104,11 @@ def dataset(bars: Bars, features: Features, horizon: Window) -> Dataset:
     rows = np.flatnonzero(np.isfinite(np.asarray(table)).all(axis=1) & np.isfinite(scale))
     span = bars.clock.resolve(horizon, "horizon")
     entries = rows[rows + 1 < len(bars)] + 1
-    exits = (
-        entries + min(span, len(bars)) if isinstance(span, int) else bars.clock.later(span)[entries]
-    )
+    if isinstance(span, int):
+        exits = entries + min(span, len(bars))
+    else:
+        stamps = bars.clock.stamps
+        exits = np.searchsorted(stamps, stamps[entries] + bars.clock.length(span))
     entries, exits = entries[exits < len(bars)], exits[exits < len(bars)]
     moves = np.log(bars.open[exits] / bars.open[entries])
     targets = moves / (scale[entries - 1] * np.sqrt(exits - entries))

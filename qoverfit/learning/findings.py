@@ -23,7 +23,7 @@ class Findings:
     Attributes
     ----------
     inputs : where the curve's last validation rows lie: their input, or their time.
-    zero_mse : the validation error of having no opinion, where the targets are market moves.
+    zero_mse : the validation error of forecasting no move (for a classifier, even odds).
     members : the decomposition of an ensemble by its number of members.
     skipped : why each part that could not be computed was not.
     """

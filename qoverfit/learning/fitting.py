@@ -62,17 +62,26 @@ def seeded(estimator: Any, seed: int) -> Any:
     """An unfitted copy in which every `random_state` left unset is `seed`."""
     require_estimator(estimator)
     require_count(0, seed=seed)
-    return clone(estimator).set_params(**dict.fromkeys(unseeded(estimator), seed))
+    copy = clone(estimator)
+    for part in unseeded(copy):
+        part.random_state = seed
+    return copy
 
 
-def unseeded(estimator: Any) -> list[str]:
-    return [name for name, value in settings(estimator, "random_state").items() if value is None]
+def kind_of(estimator: Any) -> str:
+    return kind_of(estimator[-1]) if isinstance(estimator, Pipeline) else type(estimator).__name__
 
 
-def settings(estimator: Any, parameter: str) -> dict[str, Any]:
-    """The values of `parameter` at any depth of an estimator, by full name."""
-    named = estimator.get_params().items()
-    return {name: value for name, value in named if name.rpartition("__")[2] == parameter}
+def unseeded(estimator: Any) -> list[Any]:
+    return [part for part in holders(estimator, "random_state") if part.random_state is None]
+
+
+def holders(estimator: Any, parameter: str) -> list[Any]:
+    """The parts at any depth of an estimator that have `parameter`."""
+    named = estimator.get_params()
+    paths = (name.rpartition("__") for name in named)
+    parts = (named[path] if path else estimator for path, _, last in paths if last == parameter)
+    return [part for part in parts if hasattr(part, parameter)]
 
 
 def parameter_names(estimator: Any) -> dict[str, str]:
@@ -87,7 +96,7 @@ def parameter_names(estimator: Any) -> dict[str, str]:
 def full_name(estimator: Any, parameter: str) -> str:
     names = parameter_names(estimator)
     if parameter not in names:
-        raise unknown(f"parameter of {type(estimator).__name__}:", parameter, names)
+        raise unknown(f"parameter of {kind_of(estimator)}:", parameter, names)
     return names[parameter]
 
 
@@ -99,13 +108,15 @@ def forecast(fitted: Any, X: Any) -> Floats:
 
 
 def take(X: Any, rows: Rows) -> Any:
-    return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
+    if isinstance(X, pd.DataFrame):
+        return X.iloc[rows]
+    return X[rows] if isinstance(rows, slice) else X.take(rows, axis=0)
 
 
 def checked(X: Any, y: Any) -> tuple[Any, Floats]:
     """Features with a row for each target, and the targets as finite floats."""
     if not isinstance(X, pd.DataFrame):
-        X = np.asarray(X)
+        X = np.asarray(X, order="C")
     try:
         targets = np.asarray(y, np.float64)
     except (TypeError, ValueError) as error:
@@ -119,6 +130,15 @@ def checked(X: Any, y: Any) -> tuple[Any, Floats]:
         row = np.isfinite(targets).argmin()
         raise InputError(f"The target in row {row} is {targets[row]}. Drop such rows.")
     return X, targets
+
+
+def require_same_columns(X: Any, other: Any) -> None:
+    if X.shape[1] != other.shape[1]:
+        raise InputError(
+            f"The training rows have {X.shape[1]} columns, but the others have {other.shape[1]}."
+        )
+    if hasattr(X, "columns") and hasattr(other, "columns") and not X.columns.equals(other.columns):
+        raise InputError("Give the test rows the training rows' columns, in the same order.")
 
 
 def require_count(least: int = 1, **options: Any) -> None:

@@ -10,14 +10,26 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.pipeline import Pipeline
 
 from qoverfit._arrays import Floats
 from qoverfit.engine.bars import Bars
 from qoverfit.engine.rules import EXITS, Strategy
 from qoverfit.errors import InputError, unknown
-from qoverfit.learning.features import Dataset, Features, dataset, default_features, feature_table
-from qoverfit.learning.fitting import in_parallel, parameter_names, require_estimator, seeded
+from qoverfit.learning.features import (
+    Dataset,
+    Features,
+    dataset,
+    default_features,
+    default_values,
+    feature_table,
+)
+from qoverfit.learning.fitting import (
+    in_parallel,
+    kind_of,
+    parameter_names,
+    require_estimator,
+    seeded,
+)
 from qoverfit.learning.paths import shared_parameter
 from qoverfit.learning.walking import Schedule, forecast_fold
 from qoverfit.market.clock import Window
@@ -112,7 +124,7 @@ class Model(Strategy):
 
     @property
     def summary(self) -> str:
-        return f"{_kind(self.function.estimator)}, refitted walking forward."
+        return f"{kind_of(self.function.estimator)}, refitted walking forward."
 
     @cached_property
     def source(self) -> str:
@@ -124,7 +136,7 @@ class Model(Strategy):
     def guarded(self) -> Strategy | None:
         """The features: fits see only the past by construction, and cost too much to repeat."""
         features = self.function.features
-        if features is default_features:
+        if features in (default_features, default_values):
             return None
         return Strategy(
             f"{self.name}'s features", lambda bars: np.asarray(feature_table(features(bars), bars))
@@ -169,17 +181,13 @@ def model(
         raise InputError(f"The grid is {grid!r}. Give a dict such as {{'alpha': [1, 100]}}.")
     require_estimator(estimator)
     rule = Forecaster(clone(estimator), features, horizon, Schedule(train, refit, window))
-    made = Model(name or _kind(estimator), rule, dict(grid or {"threshold": [0.0]}))
+    made = Model(name or kind_of(estimator), rule, dict(grid or {"threshold": [0.0]}))
     for parameter in made.grid.keys() - {*made.arguments, *TRADING}:
         raise unknown(f"parameter of {made.name}:", parameter, [*made.arguments, *EXITS, "side"])
     return made
 
 
-def _kind(estimator: Any) -> str:
-    return _kind(estimator[-1]) if isinstance(estimator, Pipeline) else type(estimator).__name__
-
-
-def _token(value: Any) -> Hashable:
+def _token(value: Any) -> tuple[Any, ...]:
     """A key for a value. Types count: a forest's `max_features` of 1 is not that of 1.0."""
     if isinstance(value, Mapping):
         return _token(list(value.items()))

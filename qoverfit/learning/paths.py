@@ -6,7 +6,8 @@ order of exact ties.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,9 @@ from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.pipeline import Pipeline
 
 from qoverfit._arrays import Floats
+from qoverfit.engine.rules import explain
 from qoverfit.errors import InputError
-from qoverfit.learning.fitting import ALL, Rows, forecast, take
+from qoverfit.learning.fitting import ALL, Rows, forecast, kind_of, take
 from qoverfit.learning.shortcuts import Predictor, shortcut_for
 
 
@@ -29,13 +31,28 @@ def fit_path(
     values: Sequence[Any] = (None,),
 ) -> Predictor:
     """Fit on `rows` at each of the `values` of `parameter`, or as it stands if none is named."""
+    with refusing(estimator):
+        predict = _fit(estimator, parameter, list(values), X, y, rows)
+
+    def forecasts(new: Any) -> Floats:
+        with refusing(estimator):
+            answer = predict(new)
+        if not np.isfinite(answer).all():
+            raise InputError(f"{kind_of(estimator)} forecast NaN or infinity. Check its settings.")
+        return answer
+
+    return forecasts
+
+
+@contextmanager
+def refusing(estimator: Any) -> Iterator[None]:
+    """Turn what an estimator says of its settings or its data into an `InputError`."""
     try:
-        return _fit(estimator, parameter, list(values), X, y, rows)
+        yield
     except InputError:
         raise
     except (TypeError, ValueError) as error:
-        message = " ".join(str(error).split())
-        raise InputError(f"{type(estimator).__name__} could not be fitted: {message}") from error
+        raise InputError(f"{kind_of(estimator)} raised {explain(error, None)}") from error
 
 
 def shared_parameter(estimator: Any) -> str | None:
@@ -74,8 +91,8 @@ def _fit(
     if parameter is None:
         fitted = clone(estimator).fit(take(X, rows), y[rows])
         return lambda new: forecast(fitted, new)[None]
-    variants = (clone(estimator).set_params(**{parameter: value}) for value in values)
-    each = [_fit(variant, None, [None], X, y, rows) for variant in variants]
+    variant = clone(estimator)  # each fit takes its own copy of this
+    each = [_fit(variant.set_params(**{parameter: x}), None, [None], X, y, rows) for x in values]
     return lambda new: np.vstack([predict(new) for predict in each])
 
 

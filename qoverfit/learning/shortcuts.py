@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from copy import copy
 from dataclasses import dataclass
 from itertools import islice, pairwise
 from typing import Any
@@ -12,11 +13,12 @@ from sklearn import ensemble, linear_model
 from sklearn.base import clone
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.tree import DecisionTreeRegressor
+from sklearn.utils.validation import validate_data
 
 from qoverfit._arrays import Floats, Ints
 from qoverfit._jit import kernel
 from qoverfit.errors import InputError
-from qoverfit.learning.fitting import ALL, Rows, take
+from qoverfit.learning.fitting import Rows, take
 
 #: From features to forecasts of shape (values, rows).
 Predictor = Callable[[Any], Floats]
@@ -86,7 +88,7 @@ def _neighbours(estimator: Any, counts: list[int], X: Any, y: Floats, rows: Rows
 
 
 def _stages(estimator: Any, counts: list[int], X: Any, y: Floats, rows: Rows) -> Predictor:
-    parameter = _SHORTCUTS[type(estimator)].parameter
+    parameter = str(_SHORTCUTS[type(estimator)].parameter)
     fitted = clone(estimator).set_params(**{parameter: max(counts)}).fit(take(X, rows), y[rows])
 
     def predict(new: Any) -> Floats:
@@ -105,18 +107,23 @@ def _stages(estimator: Any, counts: list[int], X: Any, y: Floats, rows: Rows) ->
 def _members(estimator: Any, counts: list[int], X: Any, y: Floats, rows: Rows) -> Predictor:
     """A smaller ensemble is the start of a larger one, as members take their seeds in turn."""
     fitted = clone(estimator).set_params(n_estimators=max(counts)).fit(take(X, rows), y[rows])
-    columns = getattr(fitted, "estimators_features_", [ALL] * max(counts))
 
     def predict(new: Any) -> Floats:
-        new, total = np.asarray(new), np.zeros(len(new))
-        members, means = zip(fitted.estimators_, columns, strict=True), {}
+        total, means, forecasts = np.zeros(len(new)), {}, _member_forecasts(fitted, new)
         for done, count in pairwise([0, *sorted(set(counts))]):
-            for member, seen in islice(members, count - done):
-                total += member.predict(new[:, seen])
+            total = sum(islice(forecasts, count - done), total)
             means[count] = total / count
         return np.array([means[count] for count in counts])
 
     return predict
+
+
+def _member_forecasts(fitted: Any, new: Any) -> Iterator[Floats]:
+    if isinstance(fitted, ensemble.BaggingRegressor):
+        pairs = zip(fitted.estimators_, fitted.estimators_features_, strict=True)
+        return (member.predict(np.asarray(new)[:, seen]) for member, seen in pairs)
+    rows = validate_data(fitted, new, reset=False, dtype=np.float32, ensure_all_finite="allow-nan")
+    return (member.tree_.predict(rows).reshape(-1) for member in fitted.estimators_)
 
 
 def _pruned(estimator: Any, penalties: list[float], X: Any, y: Floats, rows: Rows) -> Predictor:
@@ -124,7 +131,9 @@ def _pruned(estimator: Any, penalties: list[float], X: Any, y: Floats, rows: Row
     any_size = estimator.min_samples_leaf == 1 and estimator.min_samples_split == 2
     if any_size and isinstance(rows, np.ndarray):  # a weight does the work of a repeated row
         rows, weights = np.unique(rows, return_counts=True)
-    fitted = clone(estimator).set_params(ccp_alpha=0.0).fit(take(X, rows), y[rows], weights)
+    fitted = copy(estimator)  # a tree has no parts to share, and clone takes a millisecond
+    fitted.ccp_alpha = 0.0
+    fitted.fit(take(X, rows), y[rows], weights)
     tree = fitted.tree_
     errors = tree.impurity * tree.weighted_n_node_samples / tree.weighted_n_node_samples[0]
     children = np.array([tree.children_left, tree.children_right], np.int64)

@@ -22,7 +22,7 @@ from qoverfit.learning.findings import Findings
 from qoverfit.learning.fitting import full_name, mean_squared, require_count, take
 from qoverfit.learning.models import TRADING, Model
 from qoverfit.learning.paths import shared_parameter
-from qoverfit.learning.walking import labels, purge_inner_folds, signed, target_of
+from qoverfit.learning.walking import forecast_fold, labels, purge_inner_folds, signed, target_of
 from qoverfit.market.market import Market
 from qoverfit.validation.splitters import CombinatorialPurgedCV, PurgedKFold, Splitter, WalkForward
 
@@ -31,6 +31,7 @@ _REFITTED_ROWS = 5_000
 _EARLIER_SHARE = 0.7
 #: Refits where one serves every value, and where each value needs its own.
 _SHARED_REPEATS, _SEPARATE_REPEATS = 32, 8
+_MOST_REPEATS = 10_000
 
 
 def traced_grid(model: Model, market: Market, given: Mapping[str, Any] | None) -> dict[str, Any]:
@@ -75,6 +76,8 @@ def survey(
 ) -> Findings:
     """Trace a `traced_grid`, then look more closely at the value that did best."""
     require_count(2, folds=folds, repeats=2 if repeats is None else repeats)
+    if repeats and repeats > _MOST_REPEATS:
+        raise InputError(f"repeats={repeats:,} is too many. Give at most {_MOST_REPEATS:,}.")
     (parameter, values), *others = grid.items()
     fixed = {name: each[0] for name, each in others}
     rule, history = model.function, history_of(market)
@@ -82,9 +85,11 @@ def survey(
         check(guarded, history, {})
     horizon = fixed.get("horizon", rule.horizon)
     data = rule.dataset(Bars(history), horizon)
-    rule.schedule.folds(data)  # refuses prices that are too short for the model
     purge, rows = data.overlap, len(data.y)
     estimator = purge_inner_folds(rule.configured(fixed, seed), purge)
+    # The walk's first fit refuses too few prices, and a step that reads ahead in its batch.
+    traced = full_name(estimator, parameter)
+    forecast_fold(estimator, data, rule.schedule.folds(data)[0], traced, values)
     X, y = take(data.X, slice(rows)), labels(estimator, data)
     shared: dict[str, Any] = {"workers": workers, "seed": seed}
 
@@ -104,7 +109,7 @@ def survey(
         return learning_curve(best, take(X, slice(first, rows)), y[first:], cv=walk, **shared)
 
     def decomposition() -> pd.DataFrame:
-        one_fit = full_name(estimator, parameter) == shared_parameter(estimator)
+        one_fit = traced == shared_parameter(estimator)
         shown = values if one_fit else [values[at] for at in sorted(curve.fits.values())]
         refits = repeats or (_SHARED_REPEATS if one_fit else _SEPARATE_REPEATS)
         block = max(5 * purge, 25)

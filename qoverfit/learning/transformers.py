@@ -92,7 +92,7 @@ class Deseason(_Trailing):
                 "Deseason needs a DataFrame indexed by time. In a Pipeline, put it before any step "
                 "that returns an array."
             )
-        season = getattr(frame.index, self.by).to_numpy()
+        season = (frame.index.hour if self.by == "hour" else frame.index.day_of_week).to_numpy()
         sums, counts = (
             part.groupby(season).cumsum().groupby(season).shift()
             for part in (frame.fillna(0), frame.notna().astype(float))

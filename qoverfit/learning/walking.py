@@ -10,17 +10,19 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone, is_classifier
+from sklearn.ensemble import StackingClassifier, StackingRegressor
 from sklearn.preprocessing import FunctionTransformer
 
 from qoverfit._arrays import Floats
 from qoverfit.errors import InputError
 from qoverfit.learning.features import Dataset
-from qoverfit.learning.fitting import require_count, settings, take
+from qoverfit.learning.fitting import holders, require_count, take
 from qoverfit.learning.paths import fit_path
 from qoverfit.learning.shortcuts import Predictor
 from qoverfit.validation.splitters import PurgedKFold
 
 _CUTS = 8
+_STACKS = (StackingRegressor, StackingClassifier)
 
 
 @dataclass(frozen=True)
@@ -81,9 +83,11 @@ def signed(estimator: Any, values: Floats) -> Floats:
 
 def purge_inner_folds(estimator: Any, overlap: int) -> Any:
     """Give purged folds to any part, such as a stack, whose `cv` is only a number of folds."""
-    numbered = {name: cv for name, cv in settings(estimator, "cv").items() if isinstance(cv, int)}
-    folds = {name: PurgedKFold(cv, purge=overlap) for name, cv in numbered.items()}
-    return estimator.set_params(**folds)
+    for part in holders(estimator, "cv"):
+        folds = 5 if part.cv is None and isinstance(part, _STACKS) else part.cv
+        if isinstance(folds, int):
+            part.cv = PurgedKFold(folds, purge=overlap)
+    return estimator
 
 
 def forecast_fold(

@@ -30,12 +30,12 @@ def complexity(curve: ComplexityCurve, zero_mse: float | None = None) -> Figure:
     """Training and validation error along a parameter, with the two usual choices marked."""
     figure, axes = _errors(curve)
     if zero_mse is not None:
-        axes.axhline(zero_mse, color=style.AMBER, label="No opinion", **_DASHED)
-    choices = (("Best", curve.best, "o", 9), ("Simplest near it", curve.one_standard_error, "s", 6))
+        axes.axhline(zero_mse, color=style.AMBER, label="Forecasting zero", **_DASHED)
+    choices = (("Best", curve.best, "o", 9), ("Simplest", curve.one_standard_error, "s", 6))
     for name, value, marker, size in choices:
         at = curve.place(value)
-        look = {"mfc": "none", "mec": style.INK, "mew": 1.1, "ms": size, "label": name}
-        axes.plot(at, curve.validation_mse[at], marker, **look)
+        error = curve.validation_mse[at]
+        axes.plot(at, error, marker, mfc="none", mec=style.INK, mew=1.1, ms=size, label=name)
     style.legend(axes)
     return figure
 
@@ -78,7 +78,7 @@ def fits(curve: ComplexityCurve, inputs: Floats | pd.DatetimeIndex) -> Figure:
     axes.set_ylim(axes.get_ylim())  # a wild fit may leave the frame
     for name, at in curve.fits.items():
         label = f"{spell.capital(name)}: {marks.label(spell.setting(curve.values[at]), 8)}"
-        look = {"linewidth": 1.6, "zorder": 3} if name == "best" else {"linewidth": 1}
+        look: dict[str, Any] = {"lw": 1.6, "zorder": 3} if name == "best" else {"lw": 1}
         axes.plot(places, curve.forecasts[at, shown], color=_FITS[name], label=label, **look)
     if isinstance(inputs, pd.DatetimeIndex):
         marks.time_axis(axes, inputs[shown][0], inputs[-1])
@@ -98,7 +98,7 @@ def decomposition(parts: pd.DataFrame) -> Figure:
     marks.bars(axes, places, total, starts=bias, width=0.55, color=style.AMBER)
     marks.key(axes, "Bias²" if known else "Bias² + noise", color=style.SKY)
     marks.key(axes, "Variance", color=style.AMBER)
-    for place in places if len(places) <= 12 else ():
+    for place in range(len(parts)) if len(places) <= 12 else ():
         marks.note(axes, place, total[place], spell.significant(total[place], 2 if known else 4))
     axes.set_ylim(0, 1.15 * total.max())
     marks.categories(axes.xaxis, list(parts.index))

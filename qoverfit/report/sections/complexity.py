@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _HEADINGS = {
     "train_mse": "Training",
     "validation_mse": "Validation",
-    "validation_se": "Its error",
+    "validation_se": "Standard error",
     "ridge_mse": "With ridge",
     "noise": "Noise",
     "bias2": "Bias²",
@@ -40,11 +40,14 @@ _PARTS = {
     "descent": "The test of double descent",
 }
 _MOST_ROWS = 12
+_NO_VERDICT = (
+    "These figures include the market's own drift, and whatever is picked for its figure out of "
+    "sample is flattered by it. Whether there is an edge is for the verdict of analyze to say."
+)
 
 
 def document(found: Complexity) -> Document:
-    opening: list[Block] = [*map(Text, found.summary), *(Text(x, "note") for x in found.notes)]
-    sections = [Section("", "", opening)] if opening else []
+    sections = []
     if found.study and found.search_curve:
         sections.append(_search(found.study, found.search_curve))
     if found.curve:
@@ -58,25 +61,29 @@ def document(found: Complexity) -> Document:
     if found.descent:
         sections.append(_descent(found.descent))
     if found.skipped:
-        blocks = [Skipped(_PARTS[name], reason) for name, reason in found.skipped.items()]
-        finding = f"{spell.count(len(blocks), 'check')} could not run"
-        sections.append(Section("What was skipped", finding, blocks))
-    return Document(found.title, found.subtitle, sections)
+        skipped = [Skipped(_PARTS[name], reason) for name, reason in found.skipped.items()]
+        finding = f"{spell.count(len(skipped), 'check')} could not run"
+        sections.append(Section("What was skipped", finding, skipped))
+    first, *rest = sections
+    blocks = [*map(Text, found.summary), *first.blocks, *(Text(x, "note") for x in found.notes)]
+    return Document(found.title, found.subtitle, [replace(first, blocks=blocks), *rest])
 
 
 def _search(study: Study, curve: SearchCurve) -> Section:
-    sharpes = {
+    sharpes: dict[str, Any] = {
         "trials": ("Trials", spell.count),
         "in_sample_sharpe": ("In sample", spell.number),
         "out_of_sample_sharpe": ("Out of sample", spell.number),
     }
-    freed = {"parameter": ("Freed", lambda name: spell.shorten(spell.setting(name), 24))}
+    freed: dict[str, Any] = {
+        "parameter": ("Freed", lambda name: spell.shorten(spell.setting(name), 24))
+    }
     section = search.curve(study)
     tables = [
         Table.of(curve.by_trials, sharpes, title="The winner's Sharpe ratio, by trials searched"),
         Table.of(curve.by_parameters, freed | sharpes, title="The same, by parameters freed"),
     ]
-    return replace(section, blocks=[*section.blocks, *tables])
+    return replace(section, blocks=[*section.blocks, *tables, Text(_NO_VERDICT, "note")])
 
 
 def _curve(found: Complexity, curve: ComplexityCurve) -> Section:
@@ -85,11 +92,11 @@ def _curve(found: Complexity, curve: ComplexityCurve) -> Section:
         _setting(curve.parameter, value) for value in (curve.best, curve.one_standard_error)
     )
     finding = f"Validation error is least at {best}"
-    facts = [("Least validation error", best), ("Simplest within one standard error", simplest)]
+    facts = [("Best", best), ("Simplest near it", f"{simplest}, within one standard error")]
     if zero is not None:
         beaten = curve.validation_mse.min() < zero
-        finding += f", {'below' if beaten else 'and still no lower than'} that of having no opinion"
-        facts.append(("Error of having no opinion", _error(zero)))
+        finding += ", and beats forecasting zero" if beaten else ", yet forecasting zero is as good"
+        facts.append(("Forecasting zero", _error(zero)))
     blocks: list[Block] = [
         Chart(
             lambda: _charts().complexity(curve, zero),
@@ -103,13 +110,7 @@ def _curve(found: Complexity, curve: ComplexityCurve) -> Section:
         caption = "Too little complexity misses what is there; too much chases what is not."
         blocks.append(Chart(lambda: _charts().fits(curve, inputs), caption))
     if zero is not None:
-        blocks.append(
-            Text(
-                "The best value was chosen on these errors, so its own is flattered. Whether the "
-                "model has an edge is for the verdict of analyze to say.",
-                "note",
-            )
-        )
+        blocks.append(Text(_NO_VERDICT, "note"))
     return Section("The complexity curve", finding, blocks)
 
 
@@ -156,11 +157,11 @@ def _drift(drift: Drift) -> Section:
     if abs(drift.drift) > 2 * drift.standard_error:
         finding = f"Later rows are {'harder' if drift.drift > 0 else 'easier'} to forecast"
     facts = [
-        ("Error on unseen rows of the same era", _error(drift.same_era_mse)),
+        ("Error in the same era", _error(drift.same_era_mse)),
         ("Error on later rows", _error(drift.later_mse)),
         ("Drift", f"{size}, with a standard error of {spell.number(drift.standard_error, 3)}"),
     ]
-    note = "Drift includes any change in the noise. More old data does not remove it."
+    note = "Both errors are on unseen rows. Drift includes any change in the noise."
     return Section("Drift", finding, [Facts(facts), Text(note, "note")])
 
 
@@ -198,7 +199,10 @@ def _table(frame: pd.DataFrame, marked: int | None = None) -> Table:
 
 
 def _setting(parameter: Any, value: Any) -> str:
-    return spell.shorten(spell.settings({parameter: value}), 60)
+    """A value that is a name speaks for itself."""
+    return spell.shorten(
+        value if isinstance(value, str) else spell.settings({parameter: value}), 60
+    )
 
 
 def _error(value: float) -> str:
