@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from qoverfit.report import spell
+from qoverfit.report import naming, spell
 from qoverfit.report.console import render
 from qoverfit.report.model import Block, Bullets, Table, Text
 
@@ -16,12 +16,12 @@ if TYPE_CHECKING:
 _LISTED = 12
 _FIGURES: dict[str, tuple[str, Callable[[Any], str]]] = {
     "total_return": ("Total return", spell.percent),
-    "cagr": ("Annual growth", spell.percent),
+    "cagr": ("Return a year", spell.percent),
     "volatility": ("Volatility", spell.percent),
     "sharpe": ("Sharpe", spell.number),
     "sortino": ("Sortino", spell.number),
     "calmar": ("Calmar", spell.number),
-    "max_drawdown": ("Maximum drawdown", spell.percent),
+    "max_drawdown": ("Deepest drawdown", spell.percent),
     "max_drawdown_bars": ("Longest drawdown (bars)", spell.count),
     "trades": ("Trades", spell.count),
     "exposure": ("Exposure", spell.percent),
@@ -53,26 +53,24 @@ def terminal(run: Backtest) -> str:
         ]
         for name, (label, say) in _FIGURES.items()
     ]
+    where = naming.symbols([each.symbol for each in run.standing])
+    span = f"{naming.bars(index)} · {spell.date(index[0])} to {spell.date(index[-1])}"
     blocks: list[Block] = [
-        Text(f"{run.name}: {spell.settings(run.parameters)}. {spell.period(index[0], index[-1])}."),
+        Text(f"{run.name} on {where}: {spell.settings(run.parameters) or 'no parameters'}\n{span}"),
         Table(["", "The rule", "Buy and hold"], rows),
     ]
     if len(trades):
         columns = {name: column for name, column in _TRADES.items() if name in trades}
-        some = f"The last {_LISTED} trades (--trades-csv writes all)"
+        some = f"The last {_LISTED} of {len(trades):,} trades (--trades-csv writes all)"
         title = some if len(trades) > _LISTED else "Trades"
         blocks.append(Table.of(trades.tail(_LISTED), columns, title=title))
-    stands = [
-        f"{each.symbol} ends {_position(each.position)}. {each.order or 'No order is due.'}"
-        for each in run.standing
-    ]
+    several = len(run.standing) > 1
+    stands = [f"{each.symbol}: " * several + naming.position(each) for each in run.standing]
     undefined = [
         f"{_FIGURES[name][0]} is undefined: {why}." for name, why in run.metrics.undefined.items()
     ]
+    if not len(trades):
+        undefined = ["It never traded, so its ratios are undefined. Loosen the rule's thresholds."]
     blocks.append(Bullets("Notes", [*stands, *undefined, *run.notes]))
     blocks.append(Text("One backtest cannot tell skill from luck: `qoverfit analyze` can."))
     return render(blocks)
-
-
-def _position(size: float) -> str:
-    return f"{abs(size):.0%} {'long' if size > 0 else 'short'}" if size else "flat"

@@ -11,9 +11,14 @@ from qoverfit.report.model import Skipped
 if TYPE_CHECKING:
     from qoverfit.study.study import Study
 
+NO_TRADES = "No trial ever traded."
+TOO_FEW = "No trial traded enough to be tested."
+
 
 def need(study: Study, name: str) -> Any:
     """The study's check called `name`, or an `InputError` that says why there is none."""
+    if study.winner is None:
+        raise InputError(NO_TRADES)
     result = getattr(study, name)
     if result is None:
         raise InputError(reason(study, name))

@@ -28,16 +28,17 @@ def render(content: Document | Iterable[Section | Block], width: int | None = No
     width = width or min(max(shutil.get_terminal_size((100, 24)).columns, 60), 100)
     if isinstance(content, Document):
         heading = _wrap(content.title, width) + _wrap(content.subtitle, width)
-        return clean("\n".join([*heading, "", render(content.sections, width)]))
-    paragraphs = ("\n".join(_lines(part, width)) for part in content)
-    return clean("\n\n".join(filter(None, paragraphs)))
+        text = "\n".join([*heading, "", render(content.sections, width)])
+    else:
+        text = "\n\n".join(filter(None, ("\n".join(_lines(part, width)) for part in content)))
+    return clean(text).replace("−", "-")  # it pastes into code, and Windows can redirect it
 
 
 def _lines(part: Section | Block, width: int) -> list[str]:
     match part:
         case Section():
             heading = _wrap(part.finding, width)
-            rule = ["─" * max(map(cell_len, heading))] if heading else []
+            rule = ["-" * max(map(cell_len, heading))] if heading else []
             return [*heading, *rule, render(part.blocks, width)]
         case Banner():
             advice = _wrap(part.next_step, width, "Next: ")
@@ -45,10 +46,10 @@ def _lines(part: Section | Block, width: int) -> list[str]:
         case Text(style="code"):
             return [f"  {line}" for line in part.text.splitlines()]
         case Text():
-            return _wrap(part.text, width)
+            return [line for text in part.text.split("\n") for line in _wrap(text, width)]
         case Bullets():
             items = [line for item in part.items for line in _wrap(item, width, "  - ")]
-            return _wrap(part.title, width) + items
+            return _wrap(part.title, width) + items if items else []
         case KeyFigures():
             pairs = [(x.label, f"{x.value}  ({x.note})" if x.note else x.value) for x in part.items]
             return _pairs(pairs, width)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 #: More values than this along a side are pooled with their neighbours.
 _MOST_CELLS = 24
+_MOST_PROFILES = 7
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Landscape:
 
     Attributes
     ----------
-    names, values : each parameter shown, across then down, and the first value in each of its cells.
+    names, values : each parameter shown, across then down, and the first value in its cells.
     cells : for "in_sample_sharpe" and "out_of_sample_sharpe", the means, of shape (down, across).
     pick : the cell, across then down, of the trial chosen in sample.
     pooled : whether any cell holds more than one trial.
@@ -41,18 +42,35 @@ class Landscape:
     pooled: bool
 
 
-def landscape(study: Study) -> Landscape:
-    trials = need(study, "selection").trials
-    table = study.source.table.loc[trials.index, study.source.parameters]
+_Sides = dict[str, tuple[Ints, list[str]]]
+
+
+def plane(study: Study) -> Landscape:
+    """Over the two parameters that matter most, or the only one."""
+    return _gather(study, _strongest(study, 2))
+
+
+def profiles(study: Study) -> list[Landscape]:
+    """Along each parameter in turn."""
+    return [_gather(study, dict([side])) for side in _strongest(study, _MOST_PROFILES).items()]
+
+
+def _strongest(study: Study, most: int) -> _Sides:
+    trials = study.selection.trials
+    table = study.table.loc[trials.index, study.source.parameters]
     sides = {name: _side(table[name]) for name in table}
     varied = [name for name in sides if len(sides[name][1]) > 1]
     if not varied:
         raise InputError("No parameter varies among the trials that traded.")
     inside = trials["in_sample_sharpe"].to_numpy()
-    strongest = sorted(varied, key=lambda name: -_effect(sides[name][0], inside))[:2]
-    names = [name for name in varied if name in strongest]
+    strongest = sorted(varied, key=lambda name: -_effect(sides[name][0], inside))[:most]
+    return {name: sides[name] for name in varied if name in strongest}
+
+
+def _gather(study: Study, sides: _Sides) -> Landscape:
+    trials, names = study.selection.trials, list(sides)
     values = [sides[name][1] for name in names]
-    across, down = [*(sides[name][0] for name in names), np.zeros(len(table), np.int64)][:2]
+    across, down = [*(sides[name][0] for name in names), np.zeros(len(trials), np.int64)][:2]
     shape = down.max() + 1, across.max() + 1
     cell = down * shape[1] + across
     cells = {

@@ -13,8 +13,8 @@ from qoverfit.report.model import Block, Bullets, Chart, Document, Table
 
 Layout = dict[str, Any]
 
-#: Neither XML nor UTF-8 can hold these, and a file's name may.
-_UNWRITABLE = re.compile("[\ud800-\udfff\ufffe\uffff]")
+#: A file's name may hold these. XML and UTF-8 cannot hold the first; the rest reorder what follows.
+_UNWRITABLE = re.compile("[\ud800-\udfff\ufffe\uffff\u202a-\u202e\u2066-\u2069]")
 
 
 def lay_out(document: Document) -> Layout:
@@ -49,15 +49,11 @@ def _rows(blocks: Sequence[Block], key: str) -> list[list[Layout]]:
 def _item(block: Block, key: str) -> Layout:
     item: Layout = {"kind": type(block).__name__, "half": isinstance(block, Bullets)}
     if isinstance(block, Chart):
-        from qoverfit.report.charts import style
+        from qoverfit.report.charts import style, svg
 
-        figure = block.draw()
-        half = figure.get_figwidth() < style.WIDE
-        return item | {
-            "half": bool(half),
-            "svg": style.to_svg(figure, key),
-            "caption": block.caption,
-        }
+        picture, width, height = svg.drawn(block.draw, key)
+        shape = {"half": width < style.WIDE, "shape": f"{width / height:.3f}"}
+        return item | shape | {"svg": picture, "caption": block.caption}
     return item | vars(block) | ({"numeric": block.numeric} if isinstance(block, Table) else {})
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -10,6 +11,8 @@ from qoverfit.market.clock import Clock, spell_span
 from qoverfit.report import spell
 
 if TYPE_CHECKING:
+    from qoverfit.engine.single import Standing
+    from qoverfit.performance import Metrics
     from qoverfit.study.study import Study
 
 OBJECTIVES = {
@@ -24,20 +27,36 @@ _BAR_SIZES = {"1h": "hourly", "1d": "daily", "7d": "weekly", "1w": "weekly"}
 
 def title(study: Study) -> str:
     name = spell.shorten(study.name, 60)
-    symbols = [spell.shorten(market.name, 40) for market in study.markets]
     if study.search is None:
         return f"Audit of {name}"
-    return f"{name} on {spell.listing(symbols) if len(symbols) <= 3 else f'{len(symbols)} symbols'}"
+    return f"{name} on {symbols([market.name for market in study.markets])}"
+
+
+def symbols(names: Sequence[str]) -> str:
+    if len(names) > 4:
+        return f"{len(names):,} symbols"
+    return spell.listing(spell.shorten(name, 40) for name in names)
 
 
 def subtitle(study: Study) -> str:
     index = study.source.index
-    parts = [spell.count(len(study.table), "trial"), bars(index)]
+    some = f"{len(study.table):,} of " * preselected(study)
+    parts = [some + spell.count(tried(study), "trial"), bars(index)]
     if isinstance(index, pd.DatetimeIndex):
         parts.append(f"{spell.date(index[0])} to {spell.date(index[-1])}")
     if trading := study.options.get("trading"):
-        parts.append(f"{trading['cost_bps'] + trading['slippage_bps']:g} bp a fill")
+        parts.append(f"{trading['cost_bps'] + trading['slippage_bps']:g} bp cost a fill")
     return " · ".join(parts)
+
+
+def tried(study: Study) -> int:
+    """The number of trials, with any that an audit was told of and not given."""
+    return max(len(study.table), study.options.get("trials") or 0)
+
+
+def preselected(study: Study) -> bool:
+    """Whether the trials were chosen from more, so that no part of the history is unseen."""
+    return tried(study) > len(study.table)
 
 
 def bars(index: pd.Index) -> str:
@@ -67,7 +86,34 @@ def trial(study: Study, number: int | None) -> str:
     """A trial by its parameters."""
     if not spell.defined(number) or number is None:
         return "none"
-    return spell.settings(study.source.settings(number)) or "no parameters"
+    settings = study.source.settings(number)
+    if study.search is None and list(settings) == ["trial"]:  # it has only a name
+        return spell.setting(settings["trial"])
+    return spell.settings(settings) or "no parameters"
+
+
+def dropped(study: Study) -> str:
+    """The trials that were not judged, such as "3 never traded and 2 repeated another"."""
+    counts = {"never traded": study.census.dead, "repeated another": study.census.duplicates}
+    return " and ".join(f"{count:,} {why}" for why, count in counts.items() if count)
+
+
+def outcome(metrics: Metrics) -> str:
+    """Such as "made 12% a year"."""
+    if metrics.total_return <= -1:
+        return "lost everything"
+    verb = "lost" if metrics.total_return < 0 else "made"
+    if metrics.bars < metrics.bars_per_year:
+        return f"{verb} {spell.percent(abs(metrics.total_return))}"
+    return f"{verb} {spell.percent(abs(metrics.cagr))} a year"
+
+
+def position(standing: Standing) -> str:
+    """Such as "Flat after the bar of 3 May 2021. No order is due."."""
+    size = standing.position
+    held = f"{spell.percent(abs(size))} {'long' if size > 0 else 'short'}" if size else "Flat"
+    order = standing.order or "No order is due."
+    return f"{held} after the bar of {spell.moment(standing.time)}. {order}"
 
 
 def varied(study: Study) -> list[str]:

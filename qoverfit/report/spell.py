@@ -48,6 +48,13 @@ def percent(value: float | None, digits: int | None = None, *, signed: bool = Fa
     return number(100 * value, digits, signed=signed) + "%"
 
 
+def chance(value: float) -> str:
+    """A probability that comes from draws, and so is never quite certain."""
+    if not 0.001 <= value <= 0.99:
+        return "under 0.1%" if value < 0.001 else "over 99%" if value > 0.99 else UNDEFINED
+    return percent(value, 1 if value < 0.1 else 0)
+
+
 def count(value: float | None, noun: str = "", plural: str = "") -> str:
     """ "1,200", or with a noun "1 trial" and "1,200 trials"."""
     text = number(value, 0)
@@ -76,10 +83,8 @@ def years(value: float | None) -> str:
     """A length of time given in years, in the unit that suits it."""
     if value is None or not math.isfinite(value):
         return number(value)
-    if value >= 0.96:
-        return f"{number(value, 1 if value < 30 else 0)} years".replace(
-            "1.0 years", "1 year", value < 2
-        )
+    if value >= 1.96:
+        return f"{number(value, 1 if value < 10 else 0).removesuffix('.0')} years"
     days = value * 365.25
     if days >= 75:
         return count(value * 12, "month")

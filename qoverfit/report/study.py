@@ -8,12 +8,14 @@ from weakref import WeakKeyDictionary
 
 from qoverfit.errors import InputError
 from qoverfit.report import naming, spell
+from qoverfit.report.checks import NO_TRADES
 from qoverfit.report.layout import Layout, lay_out
 from qoverfit.report.model import Document, Section, Table
 from qoverfit.report.sections import (
     history,
     ledger,
     method,
+    models,
     opening,
     procedures,
     search,
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
 _EVIDENCE: dict[str, Callable[[Study], Section | list[Section] | None]] = {
     "the test against luck": verdict.luck,
     "the winner's record": winner.performance,
+    "the model's errors": lambda study: models.sections(study) if study.model else None,
     "the basket's symbols": winner.basket,
     "the search": search.grid,
     "the search curve": search.curve,
@@ -41,6 +44,7 @@ _EVIDENCE: dict[str, Callable[[Study], Section | list[Section] | None]] = {
     "stationarity and seasonality": history.seasons,
     "the stress tests": stress.stress,
     "the verdict's stability": verdict.stability,
+    "the second opinion": verdict.second_opinion,
     "the mix of trials": verdict.mix,
     "the ledger": ledger.sections,
     "the other statistics": statistics.established,
@@ -63,7 +67,7 @@ def document(study: Study) -> Document:
         try:
             built = build(study) or []
         except InputError as reason:
-            why = str(reason) if study.winner is not None else "No trial ever traded."
+            why = str(reason) if study.winner is not None else NO_TRADES
             not_run.setdefault(why, []).append(name)
         else:
             sections += built if isinstance(built, list) else [built]

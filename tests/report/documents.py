@@ -1,6 +1,7 @@
 """A small document with every kind of block, in which `name` stands wherever a user's text can."""
 
 import io
+from html.parser import HTMLParser
 
 from pypdf import PdfReader
 
@@ -51,7 +52,26 @@ def document(name="plain"):
     return Document(name, name, [Section(name, name, blocks)])
 
 
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.texts, self.ids = [], [], []
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.ids += [value for name, value in attributes if name == "id"]
+
+    def handle_data(self, data):
+        if self.lasttag not in ("style", "script"):
+            self.texts.append(data)
+
+    @property
+    def words(self):
+        return " ".join(" ".join(self.texts).split())
+
+
 def pdf_pages(path):
     """The text of each page, on one line."""
     pages = PdfReader(io.BytesIO(path.read_bytes())).pages
-    return [" ".join(page.extract_text().replace("\u200b", "").split()) for page in pages]
+    return [" ".join(page.extract_text().split()) for page in pages]

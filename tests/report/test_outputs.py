@@ -4,7 +4,6 @@ import os
 import re
 import subprocess
 import sys
-from html.parser import HTMLParser
 
 import pandas as pd
 import pytest
@@ -16,21 +15,7 @@ from qoverfit.report import check_destination, console, render, write
 from qoverfit.report.export import to_csv, write_csv
 from qoverfit.report.layout import lay_out
 from qoverfit.report.model import Chart, Document, Section, Table, Text
-from tests.report.documents import AWKWARD_NAMES, document, pdf_pages
-
-
-class Page(HTMLParser):
-    def __init__(self, html):
-        super().__init__()
-        self.tags, self.texts, self.ids = [], [], []
-        self.feed(html)
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append(tag)
-        self.ids += [value for name, value in attributes if name == "id"]
-
-    def handle_data(self, data):
-        self.texts.append(data)
+from tests.report.documents import AWKWARD_NAMES, Page, document, pdf_pages
 
 
 def page_of(report):
@@ -149,7 +134,7 @@ def test_a_terminal_table_lines_up_words_left_and_figures_right():
     table = Table(["Name", "Sharpe"], [["日本", "−0.5"], ["b\nc", "12.25"]], marked=[1])
     assert console.render([table, Text("one two")]).splitlines() == [
         "  Name  Sharpe",
-        "  日本    −0.5",
+        "  日本    -0.5",
         "> b c    12.25",
         "",
         "one two",

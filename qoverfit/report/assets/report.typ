@@ -8,10 +8,15 @@
 #let paper = rgb("#f4f6f9")
 #let tones = (good: rgb("#0f7668"), warning: rgb("#a35d10"), bad: rgb("#b8452c"), neutral: muted)
 
-// A long name has nowhere to break, so it is given places.
-#let fit(words) = words.replace(regex("\\S{30,}"), found => (
-  found.text.clusters().chunks(6).map(part => part.join()).join("\u{200b}")
-))
+// A long name has nowhere to break, so it is set in pieces. They copy as one word.
+#let pieces(word) = word.clusters().chunks(6).map(part => box(part.join())).join()
+#let fit(words) = if words.len() < 30 or words.split().all(word => word.len() < 30) { words } else {
+  words.split(" ").map(word => if word.len() < 30 or "\n" in word { word } else { pieces(word) }).join(" ")
+}
+// A command must not break at the hyphens of its options.
+#let command(words) = words.split("\n").map(line => (
+  line.split(" ").map(word => if word.len() < 60 { box(word) } else { pieces(word) }).join(" ")
+)).join(linebreak())
 #let strong(body, ..rest) = text(weight: 600, ..rest, body)
 #let eyebrow(words, fill: muted) = strong(upper(words), size: 6.8pt, tracking: 0.07em, fill: fill)
 #let note(words) = text(size: 7.6pt, fill: muted, fit(words))
@@ -30,7 +35,8 @@
   [qoverfit #report.version#h(12pt)#counter(page).display("1 / 1", both: true)]
 })
 #show heading: it => block(sticky: true, above: 6.5pt, below: 11pt, {
-  set par(leading: 0.5em)
+  set par(leading: 0.5em, linebreaks: "optimized")
+  set text(costs: (runt: 5000%))
   strong(it.body, size: 13pt, tracking: -0.012em)
 })
 
@@ -45,7 +51,7 @@
   },
   Text: it => if it.style == "code" {
     block(width: 100%, fill: paper, radius: 3pt, inset: 8pt, breakable: it.text.len() > 1500, {
-      text(font: "DejaVu Sans Mono", size: 7.3pt, fit(it.text))
+      text(font: "DejaVu Sans Mono", size: 7.3pt, command(it.text))
     })
   } else if it.style == "note" { par(note(it.text)) } else { par(fit(it.text)) },
   Bullets: it => {
@@ -60,10 +66,10 @@
       spacing: 7pt,
       note(item.label),
       strong(fit(item.value), size: if item.value.clusters().len() > 12 { 11pt } else { 18pt }, tracking: -0.02em),
-      note(item.note),
+      par(leading: 0.45em, note(item.note)),
     )),
   )),
-  Facts: it => {
+  Facts: it => block(breakable: it.items.len() > 16 or it.items.flatten().join(default: "").len() > 2500, {
     title(it.title)
     set text(size: 8.2pt)
     set grid.cell(breakable: false)
@@ -73,8 +79,8 @@
       stroke: (_, y) => if y > 0 { (top: 0.5pt + rule) },
       ..it.items.map(((label, value)) => (text(fill: muted, fit(label)), fit(value))).flatten(),
     )
-  },
-  Table: it => block(breakable: it.rows.len() > 14, above: 14pt, {
+  }),
+  Table: it => block(breakable: it.rows.len() > 16, above: 14pt, {
     title(it.title)
     let count = it.columns.len()
     set text(size: if count > 10 { 6.6pt } else { 7.8pt }, number-width: "tabular")
@@ -82,6 +88,7 @@
     // Columns share the page by the length of what they hold; a heading may wrap.
     let widths = range(count).map(x => calc.max(
       ..it.columns.at(x).split().map(word => calc.min(word.clusters().len(), 14)),
+      calc.min(it.columns.at(x).len() / 2, 20),
       ..it.rows.map(row => calc.min(row.at(x).clusters().len(), 52)),
       3,
     ) * 1fr + 3.5fr)
@@ -123,10 +130,25 @@
 #block(above: 9pt, below: 9pt, strong(fit(report.title), size: if long { 14pt } else { 21pt }, tracking: -0.02em))
 #block(below: 15pt, text(fill: muted, fit(report.subtitle)))
 
+// At the foot of the opening page, if there is room.
+#let contents = block(width: 100%, height: 1fr, above: 0pt, layout(room => {
+  let topics = report.sections.filter(section => section.finding != "").map(section => section.topic)
+  let depth = calc.ceil(topics.len() / 4)
+  if topics.len() < 4 or room.height < depth * 11.5pt + 38pt { return }
+  let entries = topics.zip(query(heading)).map(((topic, found)) => link(found.location(), grid(
+    columns: (1fr, auto), text(size: 7.6pt, topic), note(str(found.location().page())),
+  )))
+  block(height: room.height, align(bottom, block(width: 100%, stroke: (top: 0.5pt + rule), inset: (top: 8pt), {
+    block(below: 8pt, eyebrow("The evidence, by page"))
+    grid(columns: (1fr,) * 4, gutter: 20pt, align: top, ..entries.chunks(depth).map(part => stack(spacing: 6pt, ..part)))
+  })))
+}))
+
 #let number = 0
 #for section in report.sections {
   if section.finding == "" {
     section.rows.map(row).join()
+    contents
     pagebreak(weak: true)
     continue
   }
@@ -136,7 +158,7 @@
   })
   heading(fit(section.finding))
   // The heading, the words under it and the first exhibit stay on one page.
-  let opening = section.rows.position(items => items.first().kind not in ("Text", "KeyFigures"))
+  let opening = section.rows.position(items => items.first().kind != "Text")
   for (place, items) in section.rows.enumerate() {
     if opening != none and place < opening { block(sticky: true, row(items)) } else { row(items) }
   }

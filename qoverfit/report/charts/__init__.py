@@ -10,9 +10,10 @@ from typing import Any
 _HOMES = {
     **dict.fromkeys(("equity", "walk_forward", "rolling_sharpe", "drawdown"), "history"),
     **dict.fromkeys(("luck", "forecast", "pbo"), "verdict"),
-    **dict.fromkeys(("heat_map", "trials", "search_curve", "freedom"), "search"),
+    **dict.fromkeys(("heat_map", "profiles", "trials", "search_curve", "freedom"), "search"),
     **dict.fromkeys(("folds", "paths"), "procedures"),
     **dict.fromkeys(("stress", "neighbours", "trades"), "robustness"),
+    **dict.fromkeys(("model_errors", "model_ratios"), "models"),
 }
 __all__ = sorted(_HOMES)
 

@@ -30,16 +30,15 @@ def equity(study: Study) -> Figure:
     if tested:
         first = split.first_bar
         later = _growth(study.source.returns(split.trial)[first:]) * winner[first - 1]
-        look = {"color": style.BLUE, "linewidth": 1.4, "label": "Pick made at the split"}
+        look = {"color": style.BLUE, "linewidth": 1.4, "label": "Pick at the split"}
         curves.append((first, later, look))
     if study.source.benchmark is not None:
         curves.append((0, _growth(study.source.benchmark), _MARKET | {"zorder": 1.8}))
-    figure, axes = _growth_chart(index, curves, height=2.75)
+    figure, axes = _growth_chart(index, curves, height=2.9)
     if tested:
         start = marks.days(index[split.first_bar])
         axes.axvspan(start, marks.days(index[-1]), color=style.WASH, zorder=0.2)
-        edge = axes.get_xaxis_transform()
-        axes.text(marks.days(index[-1]), 1.02, "Out of sample", transform=edge, **_FLAG)
+        axes.text(1, 1.02, "Out of sample", transform=axes.transAxes, **_FLAG)
     return figure
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,10 @@ import pandas as pd
 from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.backend_bases import RendererBase
 from matplotlib.collections import PolyCollection
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
+from matplotlib.text import Text
+from matplotlib.ticker import FixedFormatter, FixedLocator, FuncFormatter, MaxNLocator, NullLocator
 from matplotlib.transforms import ScaledTranslation
 from numpy.typing import ArrayLike
 
@@ -63,6 +65,14 @@ def line(axes: Axes, series: pd.Series, **look: Any) -> None:
     axes.plot(days(kept.index), kept.to_numpy(), **look)
 
 
+def ticks(axis: Axis, places: Iterable[float], labels: Sequence[str]) -> None:
+    """As `Axis.set_ticks`, but leaving the ticks unbuilt until they are drawn."""
+    axis.set_major_locator(FixedLocator(list(places)))
+    axis.set_major_formatter(FixedFormatter(labels))
+    if any("$" in text for text in labels):
+        axis.get_major_ticks()  # built later, under a user's settings, they would be read as maths
+
+
 def time_axis(axes: Axes, first: pd.Timestamp, last: pd.Timestamp) -> None:
     """Run the x axis from `first` to `last`, with a few round dates."""
     low, high = days([first, last])
@@ -73,9 +83,12 @@ def time_axis(axes: Axes, first: pd.Timestamp, last: pd.Timestamp) -> None:
         return
     most = 9 if axes.figure.bbox.width / axes.figure.dpi == style.WIDE else 5
     locator = dates.AutoDateLocator(minticks=2, maxticks=most)
-    ticks = locator.tick_values(*dates.num2date([low, high]))
-    ticks = ticks[(ticks >= low) & (ticks <= high)]
-    axes.set_xticks(ticks, dates.ConciseDateFormatter(locator).format_ticks(ticks))
+    places = np.array(locator.tick_values(*dates.num2date([low, high])))
+    places = places[(places >= low) & (places <= high)]
+    labels = dates.ConciseDateFormatter(locator).format_ticks(places.tolist())
+    if labels and labels[0] in spell.MONTHS and not any(map(str.isdigit, labels)):
+        labels[0] = spell.month(dates.num2date(places[0]))
+    ticks(axes.xaxis, places, labels)
 
 
 def percent_axis(axis: Axis) -> None:
@@ -88,13 +101,12 @@ def log_axis(axes: Axes, which: str, low: float, high: float) -> None:
     axis = getattr(axes, f"{which}axis")
     powers = 10.0 ** np.arange(np.floor(np.log10(low)), np.ceil(np.log10(high)) + 1)
     choices = [np.outer(powers, steps).ravel() for steps in ([1], [1, 3], [1, 2, 5])]
-    choices = [ticks[(ticks >= low) & (ticks <= high)] for ticks in choices]
-    ticks = next((ticks for ticks in choices if len(ticks) >= 4), choices[-1])
-    if len(ticks) < 3:
-        ticks = np.array(MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(low, high))
-        ticks = ticks[(ticks >= low) & (ticks <= high)]
-    ticks = ticks[:: -(-len(ticks) // 6) or 1]
-    axis.set_ticks(ticks, [style.tick(t) if 1e-4 <= t < 1e6 else f"{t:.0e}" for t in ticks])
+    choices.append(np.array(MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high)))
+    choices = [each[(each >= low) & (each <= high)] for each in choices]
+    places = next((each for each in choices[:3] if len(each) >= 4), choices[2])
+    places = places if len(places) >= 3 else choices[3]
+    places = places[:: -(-len(places) // 6) or 1]
+    ticks(axis, places, [style.tick(at) if 1e-4 <= at < 1e6 else f"{at:.0e}" for at in places])
     axis.set_minor_locator(NullLocator())
 
 
@@ -106,7 +118,7 @@ def categories(axis: Axis, names: Sequence[object], most: int = 12, length: int 
         letter = 0.09 if inches > style.HALF else 0.06  # a phone enlarges wide charts' text
         most = min(most, max(int(inches / (letter * max(map(len, labels), default=0) + 0.07)), 1))
     step = -(-len(labels) // most) or 1
-    axis.set_ticks(range(0, len(labels), step), labels[::step])
+    ticks(axis, range(0, len(labels), step), labels[::step])
 
 
 def label(text: str, length: int = 40) -> str:
@@ -153,6 +165,21 @@ def note(axes: Axes, x: float, y: float, text: str, below: bool = False) -> None
     """A figure just above a point, or just below it."""
     shift = ScaledTranslation(0, (-9 if below else 3) / 72, axes.figure.dpi_scale_trans)
     axes.text(x, y, text, ha="center", size=7.2, transform=axes.transData + shift)
+
+
+class Stamps(Text):
+    """Many short labels, each an `(x, y, text, colour)`, drawn by moving one `Text` about."""
+
+    def __init__(self, labels: Iterable[tuple[float, float, str, str]], **look: Any) -> None:
+        super().__init__(clip_on=False, **look)
+        self.labels = list(labels)
+
+    def draw(self, renderer: RendererBase) -> None:
+        for x, y, text, colour in self.labels:
+            self.set_position((x, y))
+            self.set_text(text)
+            self.set_color(colour)
+            super().draw(renderer)
 
 
 def key(axes: Axes, name: str, **look: Any) -> None:

@@ -16,10 +16,12 @@ if TYPE_CHECKING:
 
 
 @style.styled
-def folds(study: Study) -> Figure:
+def folds(study: Study, wide: bool = False) -> Figure:
     """Each pick's Sharpe ratio where it was chosen and where it was tested, with its error."""
     every = [need(study, "split"), *need(study, "folds").folds]
-    figure, axes = style.canvas("Annual Sharpe of each pick", "The split, then each fold")
+    figure, axes = style.canvas(
+        "Annual Sharpe of each pick", "The split, then each fold", wide=wide
+    )
     sides = (
         ([fold.in_sample for fold in every], -0.13, style.GREY, "In sample"),
         ([fold.out_of_sample for fold in every], 0.13, style.BLUE, "Out of sample"),
@@ -41,15 +43,19 @@ def folds(study: Study) -> Figure:
 def paths(study: Study) -> Figure:
     """The Sharpe ratio of each combinatorial path, beside the backtest's."""
     sharpes = np.array(need(study, "paths").sharpes)
-    figure, axes = style.canvas("Annual Sharpe ratio", "Path")
-    marks.bars(axes, range(len(sharpes)), sharpes, width=0.58, color=style.BLUE, label="Path")
+    figure, axes = style.canvas("Annual Sharpe of each path", "Path")
+    marks.bars(axes, range(len(sharpes)), sharpes, width=0.58, color=style.BLUE)
     for place in np.flatnonzero(np.isfinite(sharpes)):
         marks.note(axes, place, sharpes[place], spell.number(sharpes[place]), sharpes[place] < 0)
     backtest = [study.verdict.backtest_sharpe]
     marks.bars(axes, [-1], backtest, width=0.58, color=style.GREY)
     if spell.defined(backtest[0]):
         marks.note(axes, -1, backtest[0], spell.number(backtest[0]), backtest[0] < 0)
-    axes.set_xticks(range(-1, len(sharpes)), ["Backtest", *map(str, range(1, len(sharpes) + 1))])
+    names = ["Backtest", *map(str, range(1, len(sharpes) + 1))]
+    marks.ticks(axes.xaxis, range(-1, len(sharpes)), names)
     axes.margins(y=0.13)
     marks.baseline(axes)
+    marks.key(axes, "With hindsight", color=style.GREY)
+    marks.key(axes, "Out of sample", color=style.BLUE)
+    style.legend(axes)
     return figure

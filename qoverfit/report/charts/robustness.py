@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.transforms import blended_transform_factory
 
 from qoverfit.report import spell
 from qoverfit.report.charts import marks, style
@@ -24,9 +25,7 @@ def stress(study: Study) -> Figure:
     cases = {f"Cost of {row.cost_bps:g} bp": row.sharpe for row in result.costs.itertuples()}
     cases["Filled a bar late"] = result.delayed_sharpe
     for row in result.without_best.itertuples():
-        cases["Less best " + ("trade" if row.removed == 1 else f"{row.removed} trades")] = (
-            row.sharpe
-        )
+        cases["Without best " + ("trade" if row.removed == 1 else str(row.removed))] = row.sharpe
     return _beside_winner(study, "Annual Sharpe under stress", list(cases), list(cases.values()))
 
 
@@ -48,14 +47,13 @@ def _beside_winner(study: Study, title: str, names: list[str], sharpes: list[flo
     figure, axes = style.canvas(title, height=2.1, left=left, right=0.42)
     colours = [style.SKY if sharpe > 0 else style.AMBER for sharpe in sharpes]
     marks.bars(axes, range(len(names)), sharpes, width=0.62, across=True, facecolors=colours)
-    own, edge = study.verdict.backtest_sharpe, axes.get_yaxis_transform()
+    own = study.verdict.backtest_sharpe
     axes.axvline(own, color=style.INK, linewidth=1, label=f"The winner, {spell.number(own)}")
     axes.axvline(0, color=style.MUTED, linewidth=0.6)
-    for place, sharpe in enumerate(sharpes):
-        axes.text(
-            1.2, place, spell.number(sharpe), transform=edge, ha="right", va="center_baseline"
-        )
-    axes.set_yticks(range(len(names)), names)
+    edge = blended_transform_factory(figure.transFigure, axes.transData)
+    figures = [(0.985, at, spell.number(sharpe), style.INK) for at, sharpe in enumerate(sharpes)]
+    axes.add_artist(marks.Stamps(figures, transform=edge, ha="right", va="center_baseline"))
+    marks.ticks(axes.yaxis, range(len(names)), names)
     spare = max(5 - len(names), 0) / 2
     axes.set_ylim(len(names) - 0.4 + spare, -0.6 - spare)
     axes.locator_params("x", nbins=4)
@@ -68,7 +66,7 @@ def _beside_winner(study: Study, title: str, names: list[str], sharpes: list[flo
 def trades(study: Study) -> Figure:
     """The returns of the winner's trades."""
     gains = need(study, "trades")["return"].to_numpy()
-    wide = len(need(study, "stress").neighbours) > 0  # else it stands beside the stress chart
+    wide = need(study, "stress").neighbours["sharpe"].notna().any()  # else beside the stress chart
     figure, axes = style.canvas(
         "Number of trades", "Return of the trade", wide=wide, height=1.7 if wide else 2.1
     )

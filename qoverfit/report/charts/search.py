@@ -8,23 +8,24 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from qoverfit.report import spell
+from qoverfit.report import landscape, spell
 from qoverfit.report.charts import marks, style
 from qoverfit.report.checks import need
-from qoverfit.report.landscape import Landscape, landscape
 
 if TYPE_CHECKING:
     from qoverfit.study.study import Study
 
 _PARTS = {"in_sample_sharpe": "In sample", "out_of_sample_sharpe": "Out of sample"}
+#: How many letters fit across a wide chart, once a phone has enlarged them.
+_LETTERS = 72
 
 
 @style.styled
 def heat_map(study: Study, out_of_sample: bool = False) -> Figure:
-    """Sharpe ratios over the two parameters that matter most; with one, both parts as lines."""
-    grid = landscape(study)
+    """Sharpe ratios over the two parameters that matter most; with only one, its `profiles`."""
+    grid = landscape.plane(study)
     if len(grid.names) == 1:
-        return _profile(grid)
+        return profiles(study)
     column = list(_PARTS)[out_of_sample]
     cells = grid.cells[column]
     across, down = (marks.label(name, 18) for name in grid.names)
@@ -39,10 +40,13 @@ def heat_map(study: Study, out_of_sample: bool = False) -> Figure:
         columns, rows, cells, cmap=style.DIVERGING, vmin=-limit, vmax=limit, ec="white", lw=0.4
     )
     if len(columns) <= 10 and len(rows) <= 12:
-        for row, place in np.argwhere(np.isfinite(cells)):
-            value = cells[row, place]
-            colour = "white" if abs(value) > 0.72 * limit else style.INK
-            axes.text(place, row, spell.number(value, 1), color=colour, **_CENTRED)
+        digits = 2 if len(columns) <= 6 else 1
+        labels = [
+            (x, y, spell.number(value, digits), "white" if abs(value) > 0.8 * limit else style.INK)
+            for (y, x), value in np.ndenumerate(cells)
+            if np.isfinite(value)
+        ]
+        axes.add_artist(marks.Stamps(labels, ha="center", va="center_baseline", size=6.6))
     for share in (-1, 0, 1):
         shade = style.DIVERGING((share + 1) / 2)
         marks.key(axes, spell.number(share * limit, 1 if share else 0), mfc=shade, mew=0)
@@ -54,23 +58,41 @@ def heat_map(study: Study, out_of_sample: bool = False) -> Figure:
     marks.categories(axes.yaxis, grid.values[1], most=12, length=9)
     axes.grid(False)
     axes.spines["bottom"].set_visible(False)
-    axes.tick_params(length=0)
+    axes.tick_params("x", bottom=False, length=0)
     style.legend(axes)
     return figure
 
 
 _UPRIGHT: dict = {"rotation": 90, "rotation_mode": "anchor", "ha": "center", "va": "top"}
-_CENTRED: dict = {"ha": "center", "va": "center_baseline", "size": 6.6}
 
 
-def _profile(grid: Landscape) -> Figure:
-    figure, axes = style.canvas("Annual Sharpe ratio", marks.label(grid.names[0]), wide=True)
-    for (column, name), colour in zip(_PARTS.items(), (style.GREY, style.BLUE), strict=True):
-        axes.plot(grid.cells[column][0], color=colour, marker="o", markersize=3.5, label=name)
-    if grid.pick:
-        place = grid.pick[0]
-        _ring(axes, place, grid.cells["in_sample_sharpe"][0, place])
-    marks.categories(axes.xaxis, grid.values[0])
+@style.styled
+def profiles(study: Study) -> Figure:
+    """The mean Sharpe ratio along each parameter, in and out of sample; of many, the strongest."""
+    sides = landscape.profiles(study)
+    alone = len(sides) == 1
+    title = "Annual Sharpe ratio" if alone else "Mean annual Sharpe, along each parameter"
+    figure, axes = style.canvas(title, " ", wide=True, height=2.3 if alone else 2.0)
+    places, labels = [], []
+    for number, side in enumerate(sides):
+        count = len(side.values[0])
+        x = number + (np.arange(count) + 0.9) / (count + 0.8)
+        for (column, name), colour in zip(_PARTS.items(), (style.GREY, style.BLUE), strict=True):
+            name = "" if number else name
+            axes.plot(x, side.cells[column][0], color=colour, marker="o", ms=3.2, label=name)
+        if alone and side.pick:
+            _ring(axes, x[side.pick[0]], side.cells["in_sample_sharpe"][0, side.pick[0]])
+        if number:
+            axes.axvline(number, color=style.GREY, linewidth=0.6)
+        room = _LETTERS // len(sides)
+        texts = [marks.label(value, 12 if alone else 5) for value in side.values[0]]
+        step = -(-count * (max(map(len, texts)) + 1) // room)
+        places += list(x[::step])
+        labels += texts[::step]
+        middle = axes.get_position().x0 + axes.get_position().width * (number + 0.5) / len(sides)
+        figure.text(middle, 0.02, marks.label(side.names[0], room), ha="center", color=style.MUTED)
+    marks.ticks(axes.xaxis, places, labels)
+    axes.set_xlim(0, len(sides))
     marks.baseline(axes)
     style.legend(axes)
     return figure
@@ -100,10 +122,15 @@ def _ring(axes: Axes, x: float, y: float) -> None:
 
 
 @style.styled
-def search_curve(study: Study) -> Figure:
+def search_curve(study: Study, wide: bool = False) -> Figure:
     """The winner's Sharpe ratio in and out of sample, as the search grows from one trial to all."""
     curve = need(study, "search_curve").by_trials
-    figure, axes = style.canvas("The winner's annual Sharpe", "Trials searched (log scale)")
+    figure, axes = style.canvas(
+        "The winner's annual Sharpe",
+        "Trials searched (log scale)",
+        wide=wide,
+        height=2.0 if wide else 2.3,
+    )
     band = curve["out_of_sample_low"], curve["out_of_sample_high"]
     axes.fill_between(curve["trials"], *band, color=style.WASH, zorder=0.2)
     for (column, name), colour in zip(_PARTS.items(), (style.GREY, style.BLUE), strict=True):
@@ -122,7 +149,9 @@ def freedom(study: Study) -> Figure:
     for (column, name), colour in zip(_PARTS.items(), (style.GREY, style.BLUE), strict=True):
         axes.plot(curve[column].to_numpy(), color=colour, linewidth=1.6, marker="o", label=name)
     names = ["none", *(f"+{name}" for name in curve["parameter"][1:])]
-    marks.categories(axes.xaxis, names, length=max(44 // len(names), 6))
+    if len(names) > 5:  # too many to name; the report's caption does
+        names = [str(count) for count in range(len(names))]
+    marks.categories(axes.xaxis, names, length=max(42 // len(names), 6))
     axes.set_xlim(-0.4, len(names) - 0.6)
     marks.baseline(axes)
     style.legend(axes)

@@ -1,4 +1,4 @@
-"""The one look of every chart, and its conversion to SVG.
+"""The one look of every chart.
 
 Blue always stands for data that a choice had not seen, grey for data that it had, and amber for
 whatever is set against them. The hues stay apart under every common colour blindness.
@@ -7,15 +7,14 @@ whatever is set against them. The hues stay apart under every common colour blin
 from __future__ import annotations
 
 import io
-import re
-import warnings
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
-from typing import ParamSpec
+from typing import Any, ParamSpec
 
 import matplotlib.style
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
@@ -38,7 +37,7 @@ DIVERGING = LinearSegmentedColormap.from_list("loss_gain", [RED, "#efb98d", "#f6
 WIDE = 6.9
 HALF = 3.35
 
-_SETTINGS = {
+_SETTINGS: dict[Any, Any] = {
     "font.family": "DejaVu Sans",
     "font.size": 7.5,
     "text.color": INK,
@@ -56,11 +55,37 @@ _SETTINGS = {
     "lines.linewidth": 1.2,
     "lines.markersize": 4.5,
     "patch.linewidth": 0,
-    "svg.fonttype": "none",
+    "axes.grid": True,
+    "axes.grid.axis": "y",
+    "axes.titley": 1.0,  # a fixed place spares matplotlib from measuring every label to find one
+    "grid.color": RULE,
+    "grid.linewidth": 0.6,
+    "xtick.major.size": 2.5,
+    "ytick.major.size": 0,
+    "ytick.left": False,
 }
-_TICKS = {"labelsize": 7.5, "labelcolor": MUTED, "color": GREY, "width": 0.6, "pad": 3}
+_TICKS = {"labelcolor": MUTED, "color": GREY, "major.width": 0.6, "major.pad": 3}
+_SETTINGS |= {f"{axis}tick.{name}": value for axis in "xy" for name, value in _TICKS.items()}
 
 Arguments = ParamSpec("Arguments")
+
+#: matplotlib's settings belong to the process, so threads take turns to change them.
+_TURN = threading.Lock()
+_THREAD = threading.local()
+
+
+@contextmanager
+def look() -> Iterator[None]:
+    """Our settings in place of the user's, which come back afterwards."""
+    if getattr(_THREAD, "inside", False):
+        yield
+        return
+    with _TURN, matplotlib.style.context(_SETTINGS, after_reset=True):
+        _THREAD.inside = True
+        try:
+            yield
+        finally:
+            _THREAD.inside = False
 
 
 def styled(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
@@ -68,10 +93,18 @@ def styled(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
 
     @wraps(draw)
     def in_style(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Figure:
-        with matplotlib.style.context(_SETTINGS, after_reset=True):
+        with look():
             return draw(*args, **kwargs)
 
     return in_style
+
+
+class _Figure(Figure):
+    def _repr_png_(self) -> bytes:
+        """A notebook shows it without pyplot."""
+        buffer = io.BytesIO()
+        self.savefig(buffer, format="png", dpi=110)
+        return buffer.getvalue()
 
 
 def canvas(
@@ -91,22 +124,16 @@ def canvas(
     """
     width = WIDE if wide else HALF
     top, bottom = 0.42 if keyed else 0.25, 0.4 if xlabel else 0.24
-    figure = Figure((width, height), dpi=144)
+    figure = _Figure((width, height), dpi=144)
     box = (left / width, bottom / height, 1 - (left + right) / width, 1 - (top + bottom) / height)
     axes = figure.add_axes(box)
     figure.text(0, 1 - 0.13 / height, title, size=8.2, weight="bold")
     if xlabel:
         figure.text(box[0] + box[2] / 2, 0.04 / height, xlabel, color=MUTED, ha="center")
-    axes.tick_params("x", length=2.5, **_TICKS)
-    axes.tick_params("y", left=False, length=0, **_TICKS)
-    axes.grid(axis="y", color=RULE, linewidth=0.6)
-    for axis, most in ((axes.xaxis, 8 if wide else 5), (axes.yaxis, 5)):
+    for axis, most in ((axes.xaxis, 8 if wide else 5), (axes.yaxis, 6)):
         axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10]))
         axis.set_major_formatter(FuncFormatter(lambda value, _: tick(value)))
-    # Fixed places spare matplotlib from measuring every label to position these empty ones.
-    axes.xaxis.set_label_coords(0.5, 0)
-    axes.yaxis.set_label_coords(0, 0.5)
-    axes.set_title("", y=1)
+        axis.get_major_ticks(1)  # later ticks copy this one, whatever the settings are by then
     return figure, axes
 
 
@@ -118,7 +145,12 @@ def legend(axes: Axes) -> None:
     """A key to the labelled artists, on one line under the title."""
     figure = axes.figure
     width, height = figure.bbox.width / figure.dpi, figure.bbox.height / figure.dpi
+    handles, names = axes.get_legend_handles_labels()
+    # A phone enlarges the text of wide charts, so they leave room for that.
+    spacing = 1.5 + 0.28 * max(map(len, names[:-1]), default=0) if width == WIDE else 0.9
     axes.legend(
+        handles,
+        names,
         loc="center left",
         bbox_to_anchor=(0, 1 - 0.275 / height),
         bbox_transform=figure.transFigure,
@@ -130,30 +162,5 @@ def legend(axes: Axes) -> None:
         borderaxespad=0,
         handlelength=1.2,
         handletextpad=0.5,
-        columnspacing=5 if width == WIDE else 0.9,  # a phone enlarges the text of wide charts
+        columnspacing=spacing,
     )
-
-
-def to_svg(figure: Figure, key: str) -> str:
-    """An <svg> element whose text stays text, and whose ids are unique to `key`."""
-    buffer = io.StringIO()
-    settings = _SETTINGS | {"svg.hashsalt": key}
-    with matplotlib.style.context(settings, after_reset=True), warnings.catch_warnings():
-        # matplotlib only measures the text; the PDF and the browser find their own glyphs.
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        FigureCanvasSVG(figure).print_svg(buffer, metadata=_NO_METADATA)
-    svg = buffer.getvalue()
-    svg = re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :])
-    svg = re.sub(r"<style.*?</style>", "", svg, count=1, flags=re.DOTALL)
-    svg = re.sub(r"<text style=\"[^\"]*", lambda tag: _in_our_font(tag[0]), svg)
-    svg = re.sub(r'(?<= d=")[^"]*', lambda path: _LONG_DECIMALS.sub(r"\1", path[0]), svg)
-    return re.sub(r"\s*\n\s*", " ", svg).replace("<svg ", '<svg stroke-linejoin="round" ', 1)
-
-
-_NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-_LONG_DECIMALS = re.compile(r"(\.\d\d)\d+")
-
-
-def _in_our_font(style: str) -> str:
-    """Inter is a little narrower than the font that the text was measured in, so it fits."""
-    return style.replace("'DejaVu Sans'", "Inter, sans-serif").replace("700", "600", 1)

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from qoverfit.errors import InputError
 from qoverfit.report import spell
 from qoverfit.report.charts import marks, style
-from qoverfit.report.checks import need
+from qoverfit.report.checks import TOO_FEW, need
 
 if TYPE_CHECKING:
     from qoverfit.study.study import Study
@@ -21,7 +21,7 @@ def luck(study: Study) -> Figure:
     """The search's timing score against those that the same search gets by luck alone."""
     evidence = study.evidence
     if not len(evidence.null):
-        raise InputError("No trial traded enough to be set against luck.")
+        raise InputError(TOO_FEW)
     figure, axes = style.canvas("Share of searches with no skill", "Timing score (standard errors)")
     marks.histogram(axes, evidence.null, color=style.GREY, label="Luck alone")
     axes.axvline(evidence.statistic, color=style.BLUE, linewidth=1.8, label="This search")
@@ -43,12 +43,15 @@ def forecast(study: Study) -> Figure:
     marks.bars(axes, range(4), ends, starts=starts, width=0.58, facecolors=colours)
     axes.hlines(ends[:3], np.arange(3) - 0.29, np.arange(3) + 1.29, style.MUTED, linewidth=0.5)
     low, high = verdict.expected_range
-    axes.plot([3, 3], [low, high], color=style.INK, linewidth=1, marker="_", label="90% range")
-    tops = np.maximum(starts, ends) * [1, 1, 1, 0] + [0, 0, 0, max(high, 0)]
-    for place, change in enumerate(ends - starts):
-        marks.note(axes, place, tops[place], spell.number(change, signed=place in (1, 2)))
-    axes.set_xticks(range(4), ["Backtest", "Market drift", "Selection", "To expect"])
-    axes.margins(y=0.13)
+    name = f"90% range, {spell.interval(low, high)}"
+    axes.plot([3, 3], [low, high], color=style.INK, linewidth=1, marker="_", label=name)
+    marks.ticks(axes.xaxis, range(4), ["Backtest", "Market drift", "Selection", "To expect"])
+    figures = [
+        (place, -0.22, spell.number(change, signed=place in (1, 2)), style.INK)
+        for place, change in enumerate(ends - starts)
+    ]
+    under = axes.get_xaxis_transform()
+    axes.add_artist(marks.Stamps(figures, ha="center", weight="bold", transform=under))
     marks.baseline(axes)
     style.legend(axes)
     return figure
@@ -58,6 +61,8 @@ def forecast(study: Study) -> Figure:
 def pbo(study: Study) -> Figure:
     """Where each half's winner ranks among all trials on the other half."""
     result = need(study, "pbo")
+    if result.reason:
+        raise InputError(spell.sentence(result.reason))
     ranks = 1 / (1 + np.exp(-result.logits))
     figure, axes = style.canvas("Share of splits", "The in-sample winner's rank out of sample")
     edges = np.linspace(0, 1, 11)
@@ -65,7 +70,7 @@ def pbo(study: Study) -> Figure:
     halves = ((slice(5), style.AMBER, "Below the median"), (slice(5, 10), style.BLUE, "Above it"))
     for half, colour, name in halves:
         marks.bars(axes, edges[half] + 0.05, shares[half], width=0.09, color=colour, label=name)
-    axes.set_xticks([0.05, 0.5, 0.95], ["Worst", "Median", "Best"])
+    marks.ticks(axes.xaxis, [0.05, 0.5, 0.95], ["Worst", "Median", "Best"])
     axes.set_ylim(bottom=0)
     marks.percent_axis(axes.yaxis)
     style.legend(axes)

@@ -10,42 +10,55 @@ import pandas as pd
 from qoverfit.errors import InputError
 from qoverfit.performance import rolling_window
 from qoverfit.report import charts, naming, spell
-from qoverfit.report.checks import need, reason, skipped
-from qoverfit.report.model import Block, Chart, KeyFigure, KeyFigures, Section, Table, Text
+from qoverfit.report.checks import TOO_FEW, need, skipped
+from qoverfit.report.model import Block, Chart, KeyFigure, KeyFigures, Section, Skipped, Table, Text
+from qoverfit.validation.verdict.decision import LEVEL
 
 if TYPE_CHECKING:
     from qoverfit.study.study import Study
 
 _MOST_YEARS = 30
-_SIGNIFICANT = 0.05
 _DECAY_MATTERS = ("edge", "weak", "decayed")
 
 
 def through_time(study: Study) -> Section:
     metrics, rolling = need(study, "metrics"), need(study, "rolling")
-    window = rolling_window(metrics.bars, metrics.bars_per_year) / metrics.bars_per_year
-    blocks: list[Block] = []
-    if rolling["sharpe"].notna().any():
-        gaps = rolling["sharpe"].iloc[round(window * metrics.bars_per_year) :].isna().any()
+    bars = rolling_window(metrics.bars, metrics.bars_per_year)
+    window, whole = spell.years(bars / metrics.bars_per_year), rolling.iloc[bars - 1 :]
+    gains = whole["total_return"]
+    figures = [
+        KeyFigure(
+            name,
+            spell.percent(gains.iloc[at], signed=True),
+            f"to {naming.bar(study, at + bars - 1)}",
+        )
+        for name, at in ((f"Best {window}", gains.argmax()), (f"Worst {window}", gains.argmin()))
+    ]
+    figures.append(
+        KeyFigure(f"Latest {window}", spell.percent(gains.iloc[-1], signed=True), "after costs")
+    )
+    blocks: list[Block] = [KeyFigures(figures)]
+    if whole["sharpe"].notna().any():
         caption = (
-            f"Each point looks back {spell.years(window)}. Where the band holds zero, that stretch "
-            "alone could be luck." + " Gaps are stretches with no trade." * bool(gaps)
+            f"Each point looks back {window}. Where the band holds zero, that stretch alone could "
+            "be luck." + " Gaps are stretches with no trade." * bool(whole["sharpe"].isna().any())
         )
         blocks.append(Chart(lambda: charts.rolling_sharpe(study), caption))
     caption = (
-        "The loss from the last high. Future drawdowns tend to be deeper than a winner's past ones."
+        "The loss from the last high. A winner's future falls tend to be deeper than its past."
     )
     blocks.append(Chart(lambda: charts.drawdown(study), caption))
-    finding = f"Its deepest fall was {spell.percent(metrics.max_drawdown)}"
+    fall = spell.percent(metrics.max_drawdown)
+    finding = f"The winner's deepest fall was {fall}"
     if study.monthly is None or study.yearly is None:
         blocks.append(skipped(study, "monthly", "The table of monthly returns"))
     else:
         periods, unit = (
-            (study.yearly, "years") if len(study.yearly) > 2 else (study.monthly, "months")
+            (study.yearly, "years") if len(study.yearly) > 4 else (study.monthly, "months")
         )
         if len(periods) > 1:
             gained = spell.share((periods["total_return"] > 0).sum(), len(periods))
-            finding = f"The winner made money in {gained} calendar {unit}, and {finding[0].lower()}{finding[1:]}"
+            finding = f"The winner made money in {gained} {unit}, and its deepest fall was {fall}"
         blocks.append(_calendar(study.monthly, study.yearly))
     return Section("Through time", finding, blocks)
 
@@ -81,7 +94,7 @@ def _calendar(monthly: pd.DataFrame, yearly: pd.DataFrame) -> Table:
 def decay(study: Study) -> Section:
     result = study.verdict.decay
     if result.block is None:
-        raise InputError("No trial traded enough to be tested.")
+        raise InputError(TOO_FEW)
     when = naming.bar(study, study.source.edges[result.block])
     chance = spell.percent(min(max(result.probability, 0.01), 0.99), 0)
     if study.verdict.label not in _DECAY_MATTERS:
@@ -92,34 +105,34 @@ def decay(study: Study) -> Section:
         finding = f"The edge may be fading: there is a {chance} chance that it has ended"
     else:
         finding = "There is little sign that the edge has ended"
+    drift = "after costs" if study.source.benchmark is None else "without the market's drift"
     figures = [
         KeyFigure("Chance that it has ended", chance, "supposing there was an edge"),
         KeyFigure("Likeliest date, if so", when, "from all the trials"),
         KeyFigure(
             "Sharpe before", spell.number(result.sharpe_before), "without the market's drift"
         ),
-        KeyFigure("Sharpe after", spell.number(result.sharpe_after), "without the market's drift"),
+        KeyFigure("Sharpe after", spell.number(result.sharpe_after), drift),
     ]
     return Section("Decay", finding, [KeyFigures(figures)])
 
 
 def seasons(study: Study) -> Section:
-    if study.stationarity is None:
-        raise InputError(reason(study, "stationarity"))
+    levels = need(study, "stationarity")
     calendars = study.seasonality or {}
     kinds = list(
         dict.fromkeys((test.of, test.by) for tests in calendars.values() for test in tests)
     )
     kinds.sort(key=lambda kind: kind[0] != "returns")
     rows, patterns = [], []
-    for name, result in study.stationarity.items():
+    for name, result in levels.items():
         found = {(test.of, test.by): test.p_value for test in calendars.get(name, ())}
-        level = _SIGNIFICANT / max(sum(of == "returns" for of, _ in found), 1)
+        level = LEVEL / max(sum(of == "returns" for of, _ in found), 1)
         if by := [by for (of, by), p in found.items() if of == "returns" and p <= level]:
-            patterns.append(f"the {name}'s differ by {spell.listing(by)}")
+            patterns.append(f"the {name}'s mean varies by {spell.listing(by)}")
         tests = [result.adf.p_value, result.kpss.p_value, *map(found.get, kinds)]
         rows.append([spell.capital(name), result.conclusion, *map(spell.p_value, tests)])
-    steady = all(result.conclusion == "stationary" for result in study.stationarity.values())
+    steady = all(result.conclusion == "stationary" for result in levels.values())
     finding = "Returns look stationary" if steady else "Returns are not clearly stationary"
     if patterns:
         finding += f"; {spell.listing(patterns)}"
@@ -127,9 +140,11 @@ def seasons(study: Study) -> Section:
         finding += ", and their mean shows no calendar pattern"
     headings = [f"{'Mean' if of == 'returns' else 'Size'} by {by}" for of, by in kinds]
     caption = (
-        "Figures are p-values. A small ADF and a large KPSS p-value mean a steady level. A small "
-        "one by hour or weekday means that the mean return, or the size of moves, follows the clock."
+        "Figures are p-values. A small one for ADF and a large one for KPSS mean a steady level. A "
+        "small one by hour or weekday means that the mean return, or the size of moves, follows "
+        "the clock."
     )
+    caption += " A dash means too few moves to tell." * any(spell.UNDEFINED in row for row in rows)
     blocks: list[Block] = [
         Table(["Returns of", "Level", "ADF", "KPSS", *headings], rows, caption=caption)
     ]
@@ -137,4 +152,8 @@ def seasons(study: Study) -> Section:
         blocks.append(skipped(study, "seasonality", "The test of seasonality"))
     elif not kinds:
         blocks.append(Text("The bars are too few or too long to test by hour or weekday.", "note"))
+    for check in ("stationarity", "seasonality"):
+        for name in ("market", "winner"):
+            if getattr(study, check) and (why := study.skipped.get(f"{check}_of_{name}")):
+                blocks.append(Skipped(f"The test of the {name}'s {check}", why))
     return Section("Stationarity and seasons", finding, blocks)

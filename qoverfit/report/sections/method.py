@@ -16,6 +16,14 @@ if TYPE_CHECKING:
 _MOST_FINDINGS = 12
 _MOST_MARKETS = 40
 _MOST_VALUES = 12
+_LONGEST_COMMAND = 6000
+_TERMS = [
+    ("Trial", "One set of parameters, traded over the whole history."),
+    ("Winner, pick", "The best trial on the whole history; the best on a part, tested on another."),
+    ("In, out of sample", "The bars that a choice was made on, and those that it had not seen."),
+    ("Sharpe", "Return above cash for each unit of volatility, annual and after costs."),
+    ("Drift", "What came from being in a moving market, and not from timing it."),
+]
 _RATES = {"cash_rate": "on cash", "holding_rate": "to hold a position", "borrow_rate": "to borrow"}
 
 
@@ -33,9 +41,13 @@ def findings(study: Study) -> Section | None:
         ]
         for symbol, finding in gravest[:_MOST_FINDINGS]
     ]
-    caption = "A rule can trade on a split or a bad tick, so an edge that needs one is withheld."
+    caption = "These are notes; they do not change the verdict."
+    if faults:
+        caption = (
+            "A rule can trade on a split or a bad tick, so an edge that needs one is withheld."
+        )
     if rest := len(gravest) - len(rows):
-        caption += f" study.findings holds {rest:,} more."
+        caption += f" The JSON output holds {rest:,} more."
     finding = f"The prices have {spell.count(len(gravest), 'oddity', 'oddities')}"
     finding += (
         f", {faults:,} of which a rule could trade on"
@@ -51,7 +63,7 @@ def method(study: Study) -> Section:
     per_year = spell.count(study.chunks.bars_per_year)
     facts = [_market(market) for market in study.markets[:_MOST_MARKETS]]
     if rest := len(study.markets) - len(facts):
-        facts.append(("More markets", f"{rest:,}, in study.markets."))
+        facts.append(("More markets", f"{rest:,}, which the JSON output lists."))
     if study.search and not study.findings:
         facts.append(("Data checks", "No split, bad tick, long gap or stale run was found."))
     facts.append(
@@ -63,11 +75,18 @@ def method(study: Study) -> Section:
     facts += [
         (f"Grid: {spell.shorten(name, 40)}", _values(values)) for name, values in grid.items()
     ]
+    search = study.options.get("search", {})
+    if search.get("where"):
+        facts.append(("Constraint", search["where"]))
+    if search.get("sample"):
+        facts.append(
+            ("Sample", f"Up to {search['sample']:,} points, by {search['sampler']} draws.")
+        )
+    enough = f", among trials with {spell.count(judging.min_trades, 'trade')} or more"
     facts += [
         (
             "Choice",
-            f"By {naming.OBJECTIVES[judging.objective]}, among trials with "
-            f"{spell.count(judging.min_trades, 'trade')} or more.",
+            f"By {naming.OBJECTIVES[judging.objective]}{enough * bool(judging.min_trades)}.",
         ),
         (
             "Tests",
@@ -81,7 +100,12 @@ def method(study: Study) -> Section:
     if study.notes:
         blocks.append(Bullets("Notes", study.notes[:_MOST_MARKETS]))
     if study.command:
-        blocks.append(Text(spell.shorten(study.command, 6000), "code"))
+        long = len(study.command) > _LONGEST_COMMAND
+        command = (
+            "# Too long to show; the JSON output holds the command." if long else study.command
+        )
+        blocks.append(Text(command, "code"))
+    blocks.append(Facts(_TERMS, "Terms"))
     return Section("Method", "How this report was made, and how to make it again", blocks)
 
 

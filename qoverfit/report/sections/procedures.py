@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from qoverfit.errors import InputError
 from qoverfit.report import charts, naming, spell
-from qoverfit.report.checks import need, skipped
+from qoverfit.report.checks import TOO_FEW, need, skipped
 from qoverfit.report.model import Block, Chart, KeyFigure, KeyFigures, Section, Table
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def split_and_folds(study: Study) -> Section:
     figures = [
         figure("Sharpe in sample", split.in_sample),
         figure("Sharpe out of sample", split.out_of_sample),
-        figure(f"Over {len(folds.folds)} folds", folds.pooled),
+        figure(f"Sharpe over {len(folds.folds)} folds", folds.pooled),
     ]
     gained = sum(fold.out_of_sample.total_return > 0 for fold in folds.folds)
     figures.append(
@@ -44,7 +44,7 @@ def split_and_folds(study: Study) -> Section:
         "Whiskers are one standard error."
     )
     blocks += [
-        Chart(lambda: charts.folds(study), caption),
+        Chart(lambda: charts.folds(study, wide=len(study.chunks) == 1), caption),
         _ratios(study, every[: _MOST_FOLDS + 1]),
     ]
     return Section("The split and folds", _split_finding(split), blocks)
@@ -52,14 +52,19 @@ def split_and_folds(study: Study) -> Section:
 
 def _require_a_pick(folds: Sequence[Fold]) -> None:
     if all(fold.trial is None for fold in folds):
-        raise InputError(spell.sentence(folds[-1].reason or ""))
+        raise InputError(TOO_FEW)
 
 
 def figure(label: str, score: Score | None) -> KeyFigure:
     if score is None or not spell.defined(score.sharpe):
-        return KeyFigure(label, spell.UNDEFINED, "nothing was traded")
+        return KeyFigure(label, spell.UNDEFINED, unscored(score))
     error = f"standard error {spell.number(score.standard_error)}"
     return KeyFigure(label, spell.number(score.sharpe), error)
+
+
+def unscored(score: Score | None) -> str:
+    """Why a pick has no Sharpe ratio."""
+    return "no trial traded enough" if score is None else score.reason or ""
 
 
 def _split_finding(split: Fold) -> str:
@@ -71,14 +76,12 @@ def _split_finding(split: Fold) -> str:
     move = f"from {spell.number(inside)} in sample to {spell.number(outside)} out of sample"
     if outside >= inside:
         return f"The pick's Sharpe rose {move}"
-    noise = (
-        "more than noise explains" if split.gap and split.gap.z > _NOISE else "a gap within noise"
-    )
-    return f"The pick's Sharpe fell {move}, {noise}"
+    marked = split.gap is not None and split.gap.z > _NOISE
+    return f"The pick's Sharpe fell {move}" + ", more than noise explains" * bool(marked)
 
 
 def _ratios(study: Study, folds: Sequence[Fold]) -> Table:
-    headings = ["Test window", _pick_heading(study), "Sharpe in", "Sharpe out", "In over out", "z"]
+    headings = ["Test window", _pick_heading(study), "Sharpe in", "Sharpe out", "Their ratio", "z"]
     errors = any(fold.mse for fold in folds)
     rows = []
     for number, fold in enumerate(folds):
@@ -97,14 +100,14 @@ def _ratios(study: Study, folds: Sequence[Fold]) -> Table:
             ]
         )
     caption = (
-        "A ratio above 1 means worse out of sample. In over out is softened so that it stays "
+        "A ratio above 1 means worse out of sample. That of the Sharpes is softened to stay "
         "finite; z is the fall in standard errors. "
     )
     if errors:
-        headings += ["MSE ratio", "MSE ratio, scaled"]
+        headings += ["MSE ratio", "Normalised"]
         caption += (
             "The MSE ratio reads the position as a forecast; it mostly follows the market's "
-            "variance, which the scaled one takes out."
+            "variance, which the normalised one takes out."
         )
     else:
         caption += "The MSE ratios need the positions in one market, and its prices."
@@ -113,7 +116,9 @@ def _ratios(study: Study, folds: Sequence[Fold]) -> Table:
 
 def _pick_heading(study: Study) -> str:
     names = naming.varied(study)
-    return f"Pick ({spell.shorten(', '.join(names), 40)})" if names else "Pick"
+    if not names or study.search is None:
+        return "Pick"
+    return f"Pick ({spell.shorten(', '.join(names), 70)})"
 
 
 def _pick(study: Study, fold: Fold) -> str:
@@ -133,26 +138,27 @@ def _dashes(folds: Sequence[Fold]) -> str:
 
 def walk_forward(study: Study) -> Section:
     walk, rolling = need(study, "walk_forward"), need(study, "rolling_walk_forward")
-    _require_a_pick(walk.folds)
     pooled = walk.pooled
-    if spell.defined(pooled.sharpe):
-        verb = "lost" if pooled.total_return < 0 else "made"
-        finding = (
-            f"Choosing afresh before each window would have {verb} "
-            f"{spell.percent(abs(pooled.total_return))}, at a Sharpe of {spell.number(pooled.sharpe)}"
-        )
-    else:
-        finding = "The trials chosen before each window never traded in it"
-    kept = walk.efficiency_reason or "of the in-sample profit a bar"
+    _require_a_pick(walk.folds)
+    if not spell.defined(pooled.sharpe):
+        raise InputError("The trials chosen before each window never traded in it.")
+    verb = "lost" if pooled.total_return < 0 else "made"
+    finding = (
+        f"Choosing afresh before each window {verb} {spell.percent(abs(pooled.total_return))} in "
+        f"{spell.years(pooled.bars / study.chunks.bars_per_year)}, at a Sharpe of "
+        f"{spell.number(pooled.sharpe)}"
+    )
+    kept = walk.efficiency_reason or "of the profit rate in sample"
     figures = [
-        figure("Anchored Sharpe", pooled),
-        figure("Rolling Sharpe", rolling.pooled),
+        figure("Sharpe, anchored", pooled),
+        figure("Sharpe, rolling", rolling.pooled),
         KeyFigure("Efficiency", spell.percent(walk.efficiency), kept),
         KeyFigure("Changes of pick", spell.count(walk.switches), f"over {len(walk.folds)} windows"),
     ]
+    paid = "pays for" if study.search else "pays nothing for"
     caption = (
-        "One account, all out of sample, that pays for each change of parameters at the dotted "
-        "lines. Anchored chooses on all the past, rolling on only its latest stretch."
+        f"One account, all out of sample, that {paid} each change of pick at the dotted lines. "
+        "Anchored chooses on all the past, rolling on only its latest stretch."
     )
     rows = [
         [
@@ -161,7 +167,7 @@ def walk_forward(study: Study) -> Section:
             spell.number(fold.in_sample.sharpe if fold.in_sample else None),
             spell.number(fold.out_of_sample.sharpe),
             spell.percent(fold.out_of_sample.total_return),
-            spell.count(fold.out_of_sample.trades),
+            *[spell.count(fold.out_of_sample.trades)] * study.trades_known,
         ]
         for fold in walk.folds[-_MOST_FOLDS:]
     ]
@@ -171,7 +177,7 @@ def walk_forward(study: Study) -> Section:
         "Sharpe in",
         "Sharpe out",
         "Return",
-        "Trades",
+        *["Trades"] * study.trades_known,
     ]
     blocks: list[Block] = [
         KeyFigures(figures),
@@ -183,27 +189,28 @@ def walk_forward(study: Study) -> Section:
 
 def combinations(study: Study) -> Section:
     paths, pbo = need(study, "paths"), study.pbo
+    if len(study.chunks) < 2:
+        raise InputError("It takes two trials to make a choice.")
     blocks: list[Block] = []
     if spell.defined(paths.median_sharpe):
-        finding = f"Joined from other test windows, the median Sharpe is {spell.number(paths.median_sharpe)}"
+        median = spell.number(paths.median_sharpe)
+        finding = f"Joined from other test windows, the median Sharpe is {median}"
         caption = (
             "Each path is the whole history, joined from windows that its picks had not seen. "
             "Their spread shows how unsteady the choice is; it is no error bar."
         )
         blocks.append(Chart(lambda: charts.paths(study), caption))
     elif pbo is None or pbo.reason:
-        raise InputError("No trial traded enough to be chosen on part of the history.")
+        raise InputError(TOO_FEW)
     if pbo is None or pbo.reason:
         blocks.append(skipped(study, "pbo", "The probability of backtest overfitting"))
     else:
-        finding = (
-            f"The best trial on one half of the history ranks below the median on the other "
-            f"{spell.percent(pbo.probability)} of the time"
-        )
+        often = spell.percent(pbo.probability)
+        finding = f"One half's best trial is below the median on the other half {often} of the time"
         caption = (
-            f"The amber share, over {spell.count(len(pbo.logits))} ways to halve the history, is the "
-            "probability of backtest overfitting (PBO). It judges the ranking, and is near 50% "
-            "when all trials are equally good or equally bad."
+            f"The amber share, over {spell.count(len(pbo.logits))} ways to halve the history, is "
+            "the probability of backtest overfitting (PBO). It judges the ranking alone: it can be "
+            "low with no edge, and near 50% when all trials are equally good."
         )
         blocks.append(Chart(lambda: charts.pbo(study), caption))
-    return Section("Other ways to cut it", finding, blocks)
+    return Section("Paths and PBO", finding, blocks)

@@ -10,27 +10,35 @@ import numpy as np
 from qoverfit.errors import InputError
 from qoverfit.report import charts, naming, spell
 from qoverfit.report.checks import need
-from qoverfit.report.landscape import landscape, order
+from qoverfit.report.landscape import order, plane
 from qoverfit.report.model import Block, Chart, Section, Skipped, Table, Text
 
 if TYPE_CHECKING:
     from qoverfit.study.study import Study
 
 _LEADERS = 12
-_MOST_PARAMETER_COLUMNS = 5
+_MOST_PARAMETER_COLUMNS = 8
 
 
-def grid(study: Study) -> Section:
-    blocks: list[Block] = [Text(_census(study))]
+def grid(study: Study) -> Section | None:
     if study.winner is None:
-        return Section("The search", "No trial ever took a position", blocks)
+        return None
+    blocks: list[Block] = [Text(_census(study))]
     trials = study.selection.trials
     if len(study.table) == 1:
-        return Section("The search", "There was one trial, so nothing was selected here", blocks)
-    inside, outside = ((trials[f"{part}_sample_sharpe"] > 0).mean() for part in ("in", "out_of"))
+        text = "Any choosing done before this run does not show in the tests that follow."
+        return Section(
+            "The search", "There was one trial, so nothing was chosen here", [Text(text)]
+        )
+    if len(trials) == 1:
+        return Section("The search", "Only one distinct trial traded", blocks)
+    inside, outside = (
+        spell.share((trials[f"{part}_sample_sharpe"] > 0).sum(), len(trials))
+        for part in ("in", "out_of")
+    )
+    outside = outside.split(" of ")[0]
     finding = (
-        f"{spell.percent(inside)} of the trials had a positive Sharpe in sample, and "
-        f"{spell.percent(outside)} out of sample"
+        f"{spell.capital(inside)} trials had a positive Sharpe in sample, and {outside} out of it"
     )
     return Section("The search", finding, [*blocks, *_maps(study), _leaders(study)])
 
@@ -43,11 +51,9 @@ def _census(study: Study) -> str:
         parts[0] += (
             f" and kept the one with the {best} {naming.OBJECTIVES[study.judging.objective]}"
         )
-    dropped = [f"{spell.count(census.dead)} never traded"] * bool(census.dead)
-    dropped += [f"{spell.count(census.duplicates)} repeated another"] * bool(census.duplicates)
-    if dropped:
-        left = spell.count(len(study.chunks)) if len(study.chunks) else "none"
-        parts.append(f"Of these, {spell.listing(dropped)}, which leaves {left} to be judged")
+    if dropped := naming.dropped(study):
+        left = f"which leaves {spell.count(len(study.chunks))} to be judged"
+        parts.append(f"Of these, {dropped}, {left}")
     elif census.trials > 1:
         parts.append("Every one traded, and none repeats another")
     if census.ruined:
@@ -56,32 +62,33 @@ def _census(study: Study) -> str:
 
 
 def _maps(study: Study) -> list[Block]:
+    if study.search is None and len(study.source.parameters) < 2:
+        return []  # the trials have names, and no parameters
     try:
-        shown = landscape(study)
+        shown = plane(study)
     except InputError as reason:
         return [Skipped("The map of parameters", str(reason))]
     others = [name for name in naming.varied(study) if name not in shown.names]
     pooled = " Neighbouring values are averaged." * shown.pooled
     if others:
         over = spell.listing(others) if len(others) <= 3 else f"{len(others)} other parameters"
-        pooled = f" Each cell is the mean over {spell.shorten(over, 60)}."
+        pooled = f" Each value is the mean over {spell.shorten(over, 60)}."
     if len(shown.names) == 1:
-        caption = (
-            "A real edge is a broad hill in both lines; luck is a spike in the grey one alone."
-        )
-        return [Chart(lambda: charts.heat_map(study), caption + pooled)]
+        caption = "A real edge is a broad hill in both lines; luck is a spike in the grey alone."
+        return [Chart(lambda: charts.profiles(study), caption + pooled)]
     blank = np.isnan(shown.cells["out_of_sample_sharpe"]).any()
-    return [
-        Chart(
-            lambda: charts.heat_map(study),
-            f"The grid before the split. Blue gains and red loses.{pooled}",
-        ),
-        Chart(
-            lambda: charts.heat_map(study, out_of_sample=True),
-            "The same grid after it, on the same scale. A real edge keeps its colour over a broad "
-            "region." + " Blank cells hold no trial of their own that traded." * bool(blank),
-        ),
+    before = f"The grid before the split. Blue gains and red loses.{pooled}"
+    after = "The same grid after it. A real edge keeps its colour over a broad region."
+    after += " A blank cell's trials never traded, or repeat others." * bool(blank)
+    maps: list[Block] = [
+        Chart(lambda: charts.heat_map(study), before),
+        Chart(lambda: charts.heat_map(study, out_of_sample=True), after),
     ]
+    caption = (
+        "Each value's mean over the other parameters. A slope that blue shares with grey is worth "
+        "tuning for; one in grey alone is noise."
+    )
+    return [*maps, Chart(lambda: charts.profiles(study), caption)] if others else maps
 
 
 def _leaders(study: Study) -> Table:
@@ -90,16 +97,16 @@ def _leaders(study: Study) -> Table:
     scores = study.table[score][study.census.distinct & (study.table.index != study.winner)]
     best = scores.nsmallest if objective == "max_drawdown" else scores.nlargest
     rows = study.table.loc[[study.winner, *best(_LEADERS - 1).index]]
-    rows = rows.join(study.selection.trials.drop(columns="merit"), rsuffix="_")
+    for part in ("in_sample_sharpe", "out_of_sample_sharpe"):
+        rows[part + "_" * (part in parameters)] = study.selection.trials[part]
 
     names = naming.varied(study)
     columns: dict[str, tuple[str, Callable[[Any], str]]] = {}
     if 0 < len(names) <= _MOST_PARAMETER_COLUMNS:
+        room = 96 // len(names)
         for name in names:
-            columns[name] = (
-                spell.shorten(name, 24),
-                lambda value: spell.shorten(spell.setting(value), 48),
-            )
+            heading = spell.shorten(name, room + 1)
+            columns[name] = heading, lambda value: spell.shorten(spell.setting(value), room)
     else:
         rows[" trial"] = [naming.trial(study, trial) for trial in rows.index]
         columns[" trial"] = "Trial", lambda text: spell.shorten(text, 160)
@@ -108,20 +115,23 @@ def _leaders(study: Study) -> Table:
         "in_sample_sharpe": ("In sample", spell.number),
         "out_of_sample_sharpe": ("Out of sample", spell.number),
         "total_return": ("Total return", spell.percent),
-        "trades": ("Trades", spell.count),
-        "exposure": ("Exposure", spell.percent),
     }
+    if study.trades_known:
+        figures["trades"] = "Trades", spell.count
+    if study.search and len(names) <= 4:
+        figures["exposure"] = "Exposure", spell.percent
     form = spell.percent if objective == "max_drawdown" else spell.number
     figures.setdefault(objective, (spell.capital(naming.OBJECTIVES[objective]), form))
     columns |= {name + "_" * (name in parameters): each for name, each in figures.items()}
+    caption = (
+        "The winner is shaded. These lead on the whole history, so their Sharpe ratios out of "
+        "sample are no test of them."
+    )
+    if (rows["trades"] < study.judging.min_trades).any():
+        caption += f" A trial needs {study.judging.min_trades} trades to win."
+    ranks = np.column_stack([_ranks(list(rows[name])) for name in columns]).tolist()
     return Table.of(
-        rows,
-        columns,
-        title="The leading trials",
-        caption="The winner is shaded. These lead on the whole history, so their Sharpe ratios "
-        "out of sample are no test of them.",
-        marked=[0],
-        ranks=np.column_stack([_ranks(list(rows[name])) for name in columns]).tolist(),
+        rows, columns, title="The leading trials", caption=caption, marked=[0], ranks=ranks
     )
 
 
@@ -138,10 +148,10 @@ def curve(study: Study) -> Section:
     inside, outside = (
         last[column] - first[column] for column in ("in_sample_sharpe", "out_of_sample_sharpe")
     )
-    later = "added" if outside >= 0 else "cost"
+    later = "" if (outside >= 0) == (inside >= 0) else "added " if outside >= 0 else "cost "
     finding = (
         f"Searching {'added' if inside >= 0 else 'cost'} {spell.number(abs(inside))} of Sharpe in "
-        f"sample, and {later} {spell.number(abs(outside))} out of sample"
+        f"sample, and {later}{spell.number(abs(outside))} out of sample"
     )
     if result.enough == 1:
         enough = "Here a trial picked at random did as well as any search."
@@ -149,17 +159,21 @@ def curve(study: Study) -> Section:
         enough = f"Here it stopped paying at about {spell.count(result.enough, 'trial')}."
     else:
         enough = "Here it paid up to the whole grid."
+    freed = list(result.by_parameters["parameter"][1:])
+    alone = len(freed) < 2 or study.search is None
     blocks: list[Block] = [
         Chart(
-            lambda: charts.search_curve(study),
+            lambda: charts.search_curve(study, wide=alone),
             "The average winner of smaller searches; the band holds 8 in 10 of them. Where grey "
             f"rises and blue does not, searching fits noise. {enough}",
         )
     ]
-    if len(result.by_parameters) > 1 and study.search:
+    if not alone:
         caption = (
             "The same, as one parameter after another is tuned and the rest stay fixed. One that "
             "widens the gap adds freedom, and no skill."
         )
+        if len(freed) > 4:
+            caption += f" In turn: {spell.shorten(', '.join(freed), 200)}."
         blocks.append(Chart(lambda: charts.freedom(study), caption))
     return Section("The size of the search", finding, blocks)

@@ -6,14 +6,13 @@ import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from qoverfit.report import spell
+from qoverfit.report import naming, spell
 from qoverfit.report.checks import need, reason
-from qoverfit.report.model import Section, Table
+from qoverfit.report.model import Section, Table, Text
+from qoverfit.validation.verdict.decision import LEVEL
 
 if TYPE_CHECKING:
     from qoverfit.study.study import Study
-
-_SIGNIFICANT = 0.05
 
 
 def _probability(value: float) -> str:
@@ -49,7 +48,7 @@ _ROWS: list[tuple[str, str, Callable[[Any], str], str]] = [
         "Deflated Sharpe ratio",
         "deflated_sharpe",
         lambda each: _probability(each.probability),
-        "The same, against the best of as many worthless trials; 95% passes.",
+        "The same, against the best of as many worthless trials.",
     ),
     (
         "Reality Check",
@@ -108,7 +107,7 @@ _ROWS: list[tuple[str, str, Callable[[Any], str], str]] = [
     (
         "Minimum backtest length",
         "minimum_backtest_length",
-        spell.years,
+        lambda years: spell.years(years) if years else "none",
         "In less, this many unrelated trials reach this Sharpe by luck.",
     ),
     (
@@ -127,7 +126,7 @@ _ROWS: list[tuple[str, str, Callable[[Any], str], str]] = [
         "Drawdown, trades reordered",
         "reordered_drawdown",
         _drawdowns,
-        "The same trades in other orders, 9 times in 10.",
+        "Closed trades alone, in other orders, 9 times in 10.",
     ),
 ]
 
@@ -143,14 +142,24 @@ def established(study: Study) -> Section:
     if tests := study.snooping:
         chances += [each.p_value for each in (tests.reality_check, tests.spa, tests.romano_wolf)]
     known = [chance for chance in chances if spell.defined(chance)]
-    passed = spell.share(sum(chance <= _SIGNIFICANT for chance in known), len(known))
-    finding = f"The search passes {passed} classic tests of selection at 5%"
-    caption = (
-        "The verdict rests on none of these. They count a rising market as skill, and the "
-        "deflated ratio and haircuts treat similar trials as unrelated, so they can err either way."
+    passes = sum(chance <= LEVEL for chance in known)
+    finding = (
+        f"The search passes {spell.share(passes, len(known))} classic tests of selection at 5%"
     )
+    text = "The verdict rests on none of these."
+    if study.verdict.p_value <= LEVEL and passes < len(known):
+        text += (
+            " They test profit against cash, so the market's own swings can hide real timing from "
+            "them, and the deflated ratio and haircuts count similar trials as unrelated."
+        )
+    elif passes:
+        text += " They test profit against cash, so they count a rising market as skill."
+    if naming.preselected(study):
+        text += " Only the deflated ratio and the haircuts count the trials that were not given."
+    if study.history and study.history.tries > 1:
+        text += " None counts the earlier tries in the ledger."
     return Section(
         "Other statistics",
         finding if len(known) > 1 else "The classic tests of selection have little to go on",
-        [Table(["Statistic", "Value", "What it says"], rows, caption=caption, figures=[1])],
+        [Text(text), Table(["Statistic", "Value", "What it says"], rows, figures=[1])],
     )

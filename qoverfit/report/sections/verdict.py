@@ -6,22 +6,25 @@ from typing import TYPE_CHECKING
 
 from qoverfit.errors import InputError
 from qoverfit.report import charts, naming, spell
-from qoverfit.report.checks import need
-from qoverfit.report.model import Block, Chart, KeyFigure, KeyFigures, Section, Table, Text
+from qoverfit.report.checks import TOO_FEW, need
+from qoverfit.report.model import Block, Chart, KeyFigure, KeyFigures, Section, Table
+from qoverfit.report.sections.procedures import figure
+from qoverfit.validation.verdict.decision import LEVEL
 
 if TYPE_CHECKING:
     from qoverfit.study.study import Study
 
-_SIGNIFICANT = 0.05
+_MOST_WEIGHTS = 6
 
 
 def luck(study: Study) -> Section:
     verdict = study.verdict
-    if not spell.defined(verdict.p_value):
-        raise InputError("No trial traded enough to be set against luck.")
+    _require_a_test(study)
     alone = verdict.p_value_alone
-    often = "under 0.1%" if alone < 0.001 else spell.percent(alone)
-    finding = f"Luck alone would do this well {'only ' * (0.001 <= alone <= _SIGNIFICANT)}{often} of the time"
+    only = "only " * (0.001 <= alone <= LEVEL)
+    finding = f"Luck alone would do this well {only}{spell.chance(alone)} of the time"
+    if (counted := spell.chance(verdict.p_value)) != spell.chance(alone):
+        finding += f"; counting every try, {counted}"
     blocks: list[Block] = [
         Chart(
             lambda: charts.luck(study),
@@ -35,21 +38,18 @@ def luck(study: Study) -> Section:
             "selection is what came from keeping the best of the trials."
         )
         blocks.append(Chart(lambda: charts.forecast(study), caption))
+    detectable, smaller = map(spell.number, (verdict.detectable_sharpe, verdict.smaller_sharpe))
     figures = [
+        KeyFigure("Smallest Sharpe it could detect", detectable, "before costs, 4 times in 5"),
         KeyFigure(
-            "Smallest edge it could show",
-            spell.number(verdict.detectable_sharpe),
-            f"Sharpe before costs, found 4 times in 5 in {spell.years(verdict.years)}",
-        ),
-        KeyFigure(
-            f"History needed for {spell.number(verdict.smaller_sharpe)}",
+            f"History to detect {smaller}",
             spell.years(verdict.years_needed),
-            "to find that smaller edge as often",
+            f"against the {spell.years(verdict.years)} here",
         ),
         KeyFigure(
             "Sharpe to expect with drift",
             spell.number(verdict.expected_with_drift),
-            "if the market moves as it has",
+            "if the market keeps its drift",
         ),
     ]
     if study.source.benchmark is None:
@@ -59,11 +59,12 @@ def luck(study: Study) -> Section:
 
 
 def stability(study: Study) -> Section:
+    _require_a_test(study)
     result = need(study, "stability")
     table, label = result.table, result.label
     changes = len(table) - 1
     kept = round(result.agreement * changes)
-    share = f"all {changes}" if kept == changes else f"{kept} of {changes}"
+    share = spell.share(kept, changes)
     columns = {
         "change": ("Change", spell.capital),
         "label": ("Label", str),
@@ -78,35 +79,63 @@ def stability(study: Study) -> Section:
     )
 
 
+def second_opinion(study: Study) -> Section | None:
+    opinion = study.second_opinion
+    if opinion is None:
+        return None
+    kinds = {"Signs flipped": opinion.sign_flipped, "Bars shuffled": opinion.permuted}
+    rows = [
+        [
+            name,
+            spell.number(each.median_sharpe),
+            spell.percent(each.significant),
+            spell.percent(each.called_edge),
+            spell.p_value(each.p_value),
+        ]
+        for name, each in kinds.items()
+    ]
+    headings = ["Copies", "Winner's median Sharpe", "Had p ≤ 0.05", "Called an edge", "p-value"]
+    caption = (
+        f"The whole search, run again on {spell.count(opinion.copies, 'copy', 'copies')} of each "
+        "kind, none of which holds an edge. The p-value ranks the real prices among them, and "
+        f"cannot be below {1 / (opinion.copies + 1):.2g}. Trust the flipped copies first: "
+        "shuffling also removes the market's calm and wild spells."
+    )
+    if reason := opinion.sign_flipped.reason:
+        caption += f" There is no p-value: {reason}."
+    fooled = spell.percent(opinion.sign_flipped.called_edge)
+    finding = f"On copies of these prices with no edge, the verdict saw one {fooled} of the time"
+    return Section("A second opinion", finding, [Table(headings, rows, caption=caption)])
+
+
 def mix(study: Study) -> Section | None:
     if study.verdict.label != "edge" or len(study.chunks) < 2:
         return None
     result = need(study, "mix")
-    mixed, single = result.mix, result.single
-    if abs(mixed.sharpe - single.sharpe) < 0.05:
-        outcome = "about as well as"
-    else:
-        outcome = "better than" if mixed.sharpe > single.sharpe else "worse than"
+    weights = result.weights
     figures = [
-        KeyFigure(
-            name, spell.number(score.sharpe), f"standard error {spell.number(score.standard_error)}"
-        )
-        for name, score in (("Mix, Sharpe out of sample", mixed), ("Single pick", single))
+        figure("Mix, Sharpe out of sample", result.mix),
+        figure("Single pick", result.single),
+        KeyFigure("Trials in the mix", spell.count(len(weights)), "weighted on all the data"),
     ]
-    figures.append(KeyFigure("Trials in the mix", spell.count(len(result.weights)), "to trade now"))
     rows = [
-        [naming.trial(study, trial), spell.percent(share)]
-        for trial, share in result.weights.items()
+        [spell.shorten(naming.trial(study, trial), 160), spell.percent(share)]
+        for trial, share in list(weights.items())[:_MOST_WEIGHTS]
     ]
-    text = (
+    caption = (
         "Each trial is weighted by how often it wins on resampled history, which leans less on one "
-        "lucky setting. The scores are of a mix weighted before the split; the weights below use "
-        "all the data."
+        "lucky setting. The scores are of a mix weighted before the split."
     )
-    shown, rest = rows[:6], len(rows) - 6
-    caption = f"study.mix.weights holds {rest} more." if rest > 0 else ""
-    return Section(
-        "A mix of trials",
-        f"Out of sample, a mix of trials did {outcome} the single pick",
-        [Text(text), KeyFigures(figures), Table(["Trial", "Weight"], shown, caption=caption)],
+    if rest := len(weights) - len(rows):
+        caption += f" The JSON output holds the other {rest:,}."
+    finding = (
+        f"Out of sample, a mix of trials had a Sharpe of {spell.number(result.mix.sharpe)}, "
+        f"and the single pick {spell.number(result.single.sharpe)}"
     )
+    table = Table(["Trial", "Weight"], rows, caption=caption)
+    return Section("A mix of trials", finding, [KeyFigures(figures), table])
+
+
+def _require_a_test(study: Study) -> None:
+    if not spell.defined(study.verdict.p_value):
+        raise InputError(TOO_FEW)

@@ -11,7 +11,6 @@ from qoverfit.report.model import Block, Facts, KeyFigure, KeyFigures, Section, 
 
 if TYPE_CHECKING:
     from qoverfit.engine.single import Standing
-    from qoverfit.performance import Metrics
     from qoverfit.study.study import Study
 
 _MOST_SYMBOLS = 40
@@ -28,9 +27,9 @@ _FIGURES: dict[str, tuple[str, Callable[[float], str]]] = {
 
 def performance(study: Study) -> Section:
     own, held = need(study, "metrics"), study.buy_and_hold
-    finding = f"In the backtest the winner {_outcome(own)}"
+    finding = f"With hindsight the winner {naming.outcome(own)}"
     if held is not None:
-        finding += f"; buying and holding {_outcome(held)}"
+        finding += f"; the market {naming.outcome(held)}"
     accounts = [("Winner", own), *([("Buy and hold", held)] if held else [])]
     rows = [
         [
@@ -41,21 +40,12 @@ def performance(study: Study) -> Section:
         for name, metrics in accounts
     ]
     undefined = [f"No {_FIGURES[name][0]} ratio: {why}." for name, why in own.undefined.items()]
-    caption = " ".join(["With hindsight and after costs, over the same bars.", *undefined])
+    caption = " ".join(["After costs, over the same bars.", *undefined])
     headings = ["", *(heading for heading, _ in _FIGURES.values()), "Longest drawdown"]
     blocks: list[Block] = [Table(headings, rows, caption=caption, marked=[0])]
     if study.standing is not None:
         blocks += [_trading(study), _standing(study.standing)]
     return Section("The winner", finding, blocks)
-
-
-def _outcome(metrics: Metrics) -> str:
-    if metrics.total_return <= -1:
-        return "lost everything"
-    verb = "lost" if metrics.total_return < 0 else "made"
-    if metrics.bars < metrics.bars_per_year:
-        return f"{verb} {spell.percent(abs(metrics.total_return))}"
-    return f"{verb} {spell.percent(abs(metrics.cagr))} a year"
 
 
 def _trading(study: Study) -> KeyFigures:
@@ -66,7 +56,7 @@ def _trading(study: Study) -> KeyFigures:
             KeyFigure(
                 "Trades",
                 spell.count(metrics.trades),
-                f"turnover {spell.number(metrics.turnover, 1)} a year",
+                f"turnover {spell.significant(metrics.turnover, 2)}× a year",
             ),
             KeyFigure("Exposure", spell.percent(metrics.exposure), "of equity, on average"),
             KeyFigure("Win rate", spell.percent(metrics.win_rate), "of trades"),
@@ -83,14 +73,10 @@ def _trading(study: Study) -> KeyFigures:
 
 
 def _standing(standings: list[Standing]) -> Facts:
-    def words(each: Standing) -> str:
-        side = "long" if each.position > 0 else "short"
-        position = f"{spell.percent(abs(each.position))} {side}" if each.position else "Flat"
-        return f"{position} after the bar of {spell.moment(each.time)}. {each.order or 'No order is due.'}"
-
-    items = [(spell.shorten(each.symbol, 40), words(each)) for each in standings[:_MOST_SYMBOLS]]
+    shown = standings[:_MOST_SYMBOLS]
+    items = [(spell.shorten(each.symbol, 40), naming.position(each)) for each in shown]
     if rest := len(standings) - len(items):
-        items.append((f"{rest} more", "In study.standing."))
+        items.append((f"{rest} more", "In the JSON output."))
     return Facts(items, "Where it stands on the last bar")
 
 
@@ -114,7 +100,10 @@ def basket(study: Study) -> Section | None:
             left_out.reset_index().head(_MOST_SYMBOLS),
             symbol
             | {
-                "trial": ("Chosen on the others", lambda trial: naming.trial(study, trial)),
+                "trial": (
+                    "Chosen on the others",
+                    lambda trial: spell.shorten(naming.trial(study, trial), 120),
+                ),
                 "others_sharpe": ("Sharpe on the others", spell.number),
                 "left_out_sharpe": ("Sharpe on this one", spell.number),
             },
@@ -124,10 +113,10 @@ def basket(study: Study) -> Section | None:
         ),
     ]
     if len(alone) > _MOST_SYMBOLS:
-        more = f"The first {_MOST_SYMBOLS} are shown; study.by_symbol and study.leave_one_out hold all."
+        more = f"The first {_MOST_SYMBOLS} are shown; the JSON output holds them all."
         blocks.append(Text(more, "note"))
     finding = (
-        f"The winner made money on {spell.share(gained, len(alone))} symbols, and a choice made "
-        f"without a symbol had a positive Sharpe on {spell.share(carried, len(alone))}"
+        f"The winner made money on {spell.share(gained, len(alone))} symbols; a pick made on the "
+        f"other symbols had a positive Sharpe on {spell.share(carried, len(alone))}"
     )
     return Section("The basket", finding, blocks)
