@@ -1,7 +1,10 @@
 """Time our code beside a peer's, in one run."""
 
+import os
 from collections.abc import Callable
 from time import perf_counter
+
+os.environ["RAPTORBT_NO_VERSION_CHECK"] = "1"  # or importing that peer goes online
 
 Job = Callable[[], object]
 

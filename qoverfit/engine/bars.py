@@ -11,7 +11,7 @@ import pandas as pd
 
 from qoverfit._arrays import Floats, Ints
 from qoverfit.engine import rolling
-from qoverfit.engine.history import History, read_only
+from qoverfit.engine.history import PRICES, History, read_only
 from qoverfit.errors import InputError
 from qoverfit.market.clock import Clock, Window
 
@@ -117,7 +117,7 @@ class Bars:
     def lag(self, window: Window, of: str = "close") -> Floats:
         """The value on the last bar stamped at or before `window` ago."""
         earlier, ready = self._earlier(window, of)
-        return np.concatenate((np.full(ready, np.nan), earlier))
+        return self._history.level(np.concatenate((np.full(ready, np.nan), earlier)), of)
 
     @_remembered
     def change(self, window: Window, of: str = "close") -> Floats:
@@ -138,15 +138,16 @@ class Bars:
         fixed, means = isinstance(window, int), self._history.blank(ready)
         firsts = _FIXED if fixed else self._history.firsts(window)
         rolling.mean(values, *sums, int(window) if fixed else 0, firsts, ready, means)
-        if of not in ("open", "high", "low", "close"):
+        if of not in PRICES:
             rolling.blank_missing(means, values, self._history.firsts(window))
-        return means
+        return self._history.level(means, of)
 
     @_remembered
     def ema(self, window: Window, of: str = "close") -> Floats:
         """The exponential average, with weight 2 / (bars in the window + 1)."""
         window, ready = self._window(window)
-        return rolling.smooth(self[of], 2 / (self._counts(window, ready) + 1), ready)
+        weights = 2 / (self._counts(window, ready) + 1)
+        return self._history.level(rolling.smooth(self[of], weights, ready), of)
 
     @_remembered
     def std(self, window: Window, of: str = "close") -> Floats:
@@ -161,11 +162,11 @@ class Bars:
 
     @_remembered
     def highest(self, window: Window, of: str = "high") -> Floats:
-        return self._spread(window, of, rolling.HIGHEST)
+        return self._history.level(self._spread(window, of, rolling.HIGHEST), of)
 
     @_remembered
     def lowest(self, window: Window, of: str = "low") -> Floats:
-        return self._spread(window, of, rolling.LOWEST)
+        return self._history.level(self._spread(window, of, rolling.LOWEST), of)
 
     @_remembered
     def rsi(self, window: Window, of: str = "close") -> Floats:

@@ -5,8 +5,10 @@ from __future__ import annotations
 import os
 import sys
 import uuid
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from threading import Lock
 from typing import Any
 
@@ -50,21 +52,16 @@ class Remote:
         if not hasattr(executor, "submit"):
             raise InputError(f"The executor {executor!r} is neither a Dask client nor an Executor.")
         self._executor, self._key = executor, uuid.uuid4().hex
-        self._parcel: Any = _packed(simulation, simulation.strategy.function)
-        self._options: dict[str, Any] = {}
-        self.width = os.cpu_count() or 1
-        if hasattr(executor, "scheduler_info"):
-            from dask import delayed
-
-            # Unlike a scattered value, this one is made again if the worker that holds it dies.
-            self._parcel = executor.compute(delayed(self._parcel, traverse=False))
-            self._options = {"pure": False}
-            self.width = max(sum(executor.nthreads().values()), 2)
+        self._dask = hasattr(executor, "scheduler_info")
+        self._parcel = self._shared(_packed(simulation, simulation.strategy.function))
+        self.width = max(
+            sum(executor.nthreads().values()) if self._dask else os.cpu_count() or 1, 2
+        )
 
     @property
     def connected(self) -> bool:
         """False once the client is closed; evidence asked for later is then computed locally."""
-        if hasattr(self._executor, "status"):
+        if self._dask:
             return bool(self._executor.status == "running")
         try:
             self._executor.submit(int)
@@ -72,10 +69,20 @@ class Remote:
             return False
         return True
 
-    def submit(self, task: Callable[[Simulation, Ints], Any], job: Ints) -> Any:
-        return self._executor.submit(
-            _run, self._key, self._parcel, _packed(task), job, **self._options
-        )
+    def submitter(self, task: Callable[[Simulation, Ints], Any]) -> Callable[[Ints], Any]:
+        """A function from a job to the future of its `task`."""
+        arguments = _run, self._key, self._parcel, self._shared(_packed(task))
+        return partial(self._executor.submit, *arguments, **({"pure": False} if self._dask else {}))
+
+    def _shared(self, packed: bytes) -> Any:
+        if not self._dask:
+            return packed
+        from dask import delayed
+
+        # Unlike a scattered value, this one is made again if the worker that holds it dies.
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return self._executor.compute(delayed(packed, traverse=False))
 
 
 def _packed(value: object, rule: object = None) -> bytes:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from qoverfit._arrays import Floats, Ints
-from qoverfit.engine.history import History
+from qoverfit.engine.history import PRICES, History
 from qoverfit.engine.leg import Leg
 from qoverfit.engine.rules import Strategy
 from qoverfit.engine.signals import call
@@ -17,7 +17,6 @@ from qoverfit.errors import InputError
 #: A leak belongs to the rule, so the first bars of a long history show it as well as all would.
 _SPAN = 20_000
 _ALTERED_BARS = 64
-_PRICES = ("open", "high", "low", "close")
 
 
 def check_leg(leg: Leg, thorough: bool) -> None:
@@ -103,7 +102,7 @@ class _Check:
         for name, values in self.history.columns.items():
             columns[name] = altered = values[:end].copy()
             later = altered[cut + 1 :]
-            if name in _PRICES or name == "volume":
+            if name in PRICES or name == "volume":
                 later *= push
             else:
                 later += direction * (np.abs(np.nan_to_num(altered)).max() or 1) * 2

@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 
 from qoverfit._arrays import Floats, Ints
+from qoverfit.engine.levels import as_level
 from qoverfit.engine.memory import BUDGET, Memory
 from qoverfit.errors import InputError, unknown
 from qoverfit.market.clock import Clock, Window
 
+PRICES = ("open", "high", "low", "close")
 _SLAB_BYTES = 2**24
 
 
@@ -30,6 +32,7 @@ class History:
     ) -> None:
         self.columns = {name: read_only(values) for name, values in columns.items()}
         self.length = len(columns["close"])
+        self._levels = {name: self.level(self.columns[name]) for name in PRICES}
         self.clock = clock
         self.memory = Memory(budget)
         self.workers = workers
@@ -63,8 +66,12 @@ class History:
         room[:ready] = np.nan
         return room
 
+    def level(self, values: Floats, of: str = "close") -> Floats:
+        """Mark an indicator that is in the units of its column."""
+        return as_level(values, self.columns["close"]) if of in PRICES else values
+
     def column(self, name: str) -> Floats:
-        found = self.columns.get(name, self.columns.get(name.lower()))
+        found = self._levels.get(name, self.columns.get(name, self.columns.get(name.lower())))
         if found is None:
             raise unknown("price column", name, self.columns)
         return found

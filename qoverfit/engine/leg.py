@@ -21,7 +21,7 @@ from qoverfit.errors import InputError
 from qoverfit.market.market import Market
 
 #: Bars times signals in one kernel call, which bounds its time and its memory.
-_BATCH = 4_000_000
+_BATCH = 2_000_000
 NOTHING = np.empty((0, 0))
 _NO_MOMENTS = np.empty((0, 0, 0, 0))
 _NO_RECORD = Record(NOTHING, NOTHING, NOTHING)
@@ -115,8 +115,9 @@ class Leg:
         parameters = self.grid.signal_parameters(trials[order[firsts]])
         size = max(_BATCH // len(self), 1)
         bounds = [*firsts[::size], len(trials)]
+        batch = SignalBatch(self.strategy, self.history, min(size, len(firsts)))
         for number, first in enumerate(range(0, len(firsts), size)):
-            batch = SignalBatch(self.strategy, self.history, min(size, len(firsts) - first))
+            batch.clear()
             for row, values in enumerate(parameters[first : first + size]):
                 if self.halted:
                     raise CancelledError

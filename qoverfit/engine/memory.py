@@ -9,7 +9,7 @@ import numpy as np
 
 Value = TypeVar("Value")
 
-BUDGET = 480 * 2**20
+BUDGET = 400 * 2**20
 
 
 class Memory:

@@ -17,7 +17,6 @@ from qoverfit.errors import InputError
 
 Result = TypeVar("Result")
 Task = Callable[[Simulation, Ints], Result]
-Submit = Callable[[Task[Any], Ints], Future[Any]]
 
 _QUIET_SECONDS = 1.0
 
@@ -58,13 +57,13 @@ class Pool:
         self, task: Task[Result], jobs: Sequence[Ints], stack: ExitStack
     ) -> Iterator[Result]:
         simulation, threads = self._simulation, min(self._simulation.workers, len(jobs))
-        submit: Submit
+        submit: Callable[[Ints], Future[Result]]
         if self._remote and self._remote.connected:
-            submit, width = self._remote.submit, self._remote.width
+            submit, width = self._remote.submitter(task), self._remote.width
         elif threads > 1:
             pool = ThreadPoolExecutor(threads, "qoverfit")
             stack.callback(self._halt, pool)
-            submit, width = partial(_on_thread, pool, simulation), threads
+            submit, width = partial(pool.submit, task, simulation), threads
         else:
             yield from (task(simulation, job) for job in jobs)
             return
@@ -72,7 +71,7 @@ class Pool:
         running: deque[Future[Result]] = deque()
         stack.callback(lambda: [future.cancel() for future in running])
         for job in jobs:
-            running.append(submit(task, job))
+            running.append(submit(job))
             if len(running) > 2 * width:
                 yield running.popleft().result()
         while running:
@@ -85,12 +84,6 @@ class Pool:
         pool.shutdown(cancel_futures=True)
         for leg in self._simulation.legs:
             leg.halted = False
-
-
-def _on_thread(
-    pool: ThreadPoolExecutor, simulation: Simulation, task: Task[Result], job: Ints
-) -> Future[Result]:
-    return pool.submit(task, simulation, job)
 
 
 def _progress_bar(label: str, total: int, stack: ExitStack) -> Callable[[int], None]:

@@ -10,14 +10,14 @@ DEVIATION, HIGHEST, LOWEST = range(3)
 
 
 @kernel()
-def running_sums(values: Floats) -> tuple[Floats, Floats, Ints]:
-    """Prefix sums, their rounding errors, and the first bar of each value's unbroken run.
+def running_sums(values: Floats) -> tuple[Floats, Floats, int]:
+    """Prefix sums, their rounding errors, and the longest run of one value.
 
     A missing value adds nothing here: `blank_missing` marks the windows that hold one.
     """
-    sums, errors = np.zeros(len(values) + 1), np.zeros(len(values) + 1)
-    since = np.zeros(len(values), np.int64)
-    total = error = 0.0
+    sums, errors = np.empty(len(values) + 1), np.empty(len(values) + 1)
+    sums[0] = errors[0] = total = error = 0.0
+    run = longest = 1
     for bar in range(len(values)):
         value = values[bar] if np.isfinite(values[bar]) else 0.0
         rounded = total + value
@@ -25,8 +25,9 @@ def running_sums(values: Floats) -> tuple[Floats, Floats, Ints]:
         error += (total - (rounded - added)) + (value - added)
         total = rounded
         sums[bar + 1], errors[bar + 1] = total, error
-        since[bar] = since[bar - 1] if bar and value == values[bar - 1] else bar
-    return sums, errors, since
+        run = run + 1 if bar and value == values[bar - 1] else 1
+        longest = max(longest, run)
+    return sums, errors, longest
 
 
 @kernel()
@@ -34,7 +35,7 @@ def mean(
     values: Floats,
     sums: Floats,
     errors: Floats,
-    since: Ints,
+    longest_run: int,
     bars: int,
     firsts: Ints,
     ready: int,
@@ -45,9 +46,13 @@ def mean(
         end = bar + uint64(1)
         first = uint64(firsts[bar]) if len(firsts) else end - uint64(bars)
         total = (sums[end] - sums[first]) + (errors[end] - errors[first])
-        # Over a stale run every mean must be the very same number, or rounding makes them cross.
-        stale, average = values[bar], total / np.int64(end - first)
-        means[bar] = stale if since[bar] <= np.int64(first) else average
+        means[bar] = total / (np.int64(end - first) if len(firsts) else bars)
+    # Over a stale run every mean must be the very same number, or rounding makes them cross.
+    since = 0
+    for bar in range(len(values) if bars <= longest_run else 0):
+        since = since if bar and values[bar] == values[bar - 1] else bar
+        if bar >= ready and since <= (firsts[bar] if len(firsts) else bar + 1 - bars):
+            means[bar] = values[bar]
 
 
 def blank_missing(means: Floats, values: Floats, firsts: Ints) -> None:

@@ -62,11 +62,14 @@ class SignalBatch:
         self._applies_side = "side" not in strategy.arguments
         active, short = np.zeros((2, count, history.length // 64 + 1), np.uint64)
         self._active_bytes = active.view(np.uint8)[:, : (history.length + 7) // 8]
-        # The sizes take no memory unless a fractional signal is written to them.
-        sizes = np.empty((count, history.length))
-        self.packed = Signals(active, short, np.zeros(count, np.bool_), sizes)
-        #: The first bar on which every one of these signals is warmed up.
+        self.packed = Signals(active, short, np.zeros(count, np.bool_), np.empty((count, 0)))
+        #: The first bar on which every signal put here so far is warmed up.
         self.ready = 0
+
+    def clear(self) -> None:
+        """Make room again, which is quicker than asking for fresh memory."""
+        for flags in self.packed.active, self.packed.short, self.packed.fractional:
+            flags.fill(0)
 
     def put(self, row: int, parameters: dict[str, Any], delay: int = 0) -> None:
         """Call the rule, and keep its signal in `row`."""
@@ -106,6 +109,9 @@ class SignalBatch:
         )
 
     def _put_sizes(self, row: int, signal: Floats, parameters: Mapping[str, Any]) -> None:
+        if not self.packed.sizes.size:
+            room = np.empty((len(self.packed.sizes), len(signal)))
+            self.packed = self.packed._replace(sizes=room)
         sizes = self.packed.sizes[row]
         sizes[:] = signal
         sizes[np.isnan(sizes)] = 0
