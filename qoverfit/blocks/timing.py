@@ -14,6 +14,15 @@ import pandas as pd
 
 from qoverfit._arrays import Floats, Ints
 
+#: How fast the running means behind the volatility forecast forget, on daily and on finer bars.
+_DECAYS = ((0.85, 0.97), (0.85, 0.97, 0.997))
+#: The least forecast, as a share of the mean size of a move. It bounds a quiet bar's weight.
+_QUIETEST = 0.3
+#: The share of the history over which a position is allowed to remember past moves.
+_MEMORY = 0.25
+#: A position that varies by less than this is constant, and has no timing.
+_ROUNDING = 1e-12
+
 
 @dataclass(frozen=True)
 class Timing:
@@ -46,12 +55,9 @@ class TimingBasis:
     def __init__(self, moves: Floats, bars_per_year: float) -> None:
         """`moves` holds the market's return over each scored bar."""
         self.surprise = moves - moves.mean()
-        variance = float(self.surprise.var()) or 1.0
-        decay = 0.94 if bars_per_year < 1000 else 0.97
-        earlier = pd.Series(np.concatenate(([variance], self.surprise[:-1] ** 2)))
-        recent = earlier.ewm(alpha=1 - decay, adjust=False).mean().to_numpy()
-        self.weight = 1 / np.sqrt(0.9 * recent + 0.1 * variance)
-        self.shock = self.weight * (moves - np.average(moves, weights=self.weight))
+        self.weight = 1 / _expected_size(self.surprise, _DECAYS[bars_per_year > 1000])
+        shock = self.weight * (moves - np.average(moves, weights=self.weight))
+        self.shock = shock + _hindsight(shock)
         self.typical_shock = float(np.sqrt(np.mean(self.shock**2)))
 
     def series(self) -> list[Floats]:
@@ -74,10 +80,12 @@ class TimingBasis:
             return np.maximum(squared[of] - centre * (2 * linear[of] - centre * market[of]), 0.0)
 
         weighted, plain = mean(weight), mean(ones)
+        tilts = spread(ones, weighted)
+        varies = tilts.sum(axis=1, keepdims=True) > _ROUNDING * squared[ones].sum(axis=1)[:, None]
         return Timing(
             score=linear[shock] - weighted * market[shock],
             score_squares=spread(shock2, weighted),
-            score_floor=self.typical_shock**2 * spread(ones, weighted),
+            score_floor=self.typical_shock**2 * varies * tilts,
             active=linear[surprise] - plain * market[surprise],
             active_squares=spread(surprise2, plain),
         )
@@ -85,5 +93,49 @@ class TimingBasis:
     def per_bar(self, positions: Floats) -> tuple[Floats, Floats, Floats]:
         """`score`, `floor` and `active` on each bar, for positions of shape (trials, bars)."""
         tilt = positions - (positions @ self.weight)[:, None] / self.weight.sum()
+        tilt[np.abs(tilt) < _ROUNDING] = 0.0
         active = (positions - positions.mean(axis=1, keepdims=True)) * self.surprise
         return tilt * self.shock, np.abs(tilt) * self.typical_shock, active
+
+
+def _expected_size(surprise: Floats, decays: tuple[float, ...]) -> Floats:
+    """Each move's size as forecast from running means of earlier falls and earlier rises.
+
+    Falls usually raise volatility more than rises do. A forecast that misses this gives too much
+    weight to the very bars on which a dip rule trades.
+    """
+    size = np.abs(surprise)
+    typical = float(size.mean())
+    if not typical:
+        return np.ones(len(size))
+    sides = np.maximum(np.outer([-1 / typical, 1 / typical], surprise[:-1]), 0.0)
+    earlier = pd.DataFrame(np.hstack([np.full((2, 1), 0.5), sides]).T)
+    means = (earlier.ewm(alpha=1 - decay, adjust=False).mean().to_numpy().T for decay in decays)
+    features = np.vstack([np.ones(len(size)), *means])
+    forecast = (features[0] + features[1:].sum(axis=0)) / (1 + len(decays))
+    for _ in range(2):  # least squares on relative errors, which the last forecast scales
+        scaled = features / forecast
+        slopes = _positive_fit(scaled @ scaled.T, scaled @ (size / typical / forecast))
+        forecast = np.maximum(slopes @ features, _QUIETEST)
+    return typical * forecast
+
+
+def _positive_fit(products: Floats, targets: Floats) -> Floats:
+    """Solve normal equations, dropping the most negative slope until none is left."""
+    kept = np.ones(len(targets))
+    while True:
+        slopes = kept * np.linalg.lstsq(products * np.outer(kept, kept), targets * kept)[0]
+        if slopes.min() >= 0:
+            return slopes
+        kept[slopes.argmin()] = 0.0
+
+
+def _hindsight(shock: Floats) -> Floats:
+    """What to add to each shock to undo the bias from taking out the whole history's mean.
+
+    That mean holds the moves that a position was formed from. Left in, it flatters rules that buy
+    after falls and handicaps rules that follow trends, the more so the shorter the history.
+    """
+    reach = int(_MEMORY * len(shock))
+    running = np.concatenate((np.zeros(reach + 1), shock[:-1].cumsum()))
+    return (running[reach:] - running[: len(shock)]) / (len(shock) - reach)

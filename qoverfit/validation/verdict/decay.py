@@ -5,16 +5,13 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-import numpy as np
-
-from qoverfit._arrays import Floats, Ints
+from qoverfit._arrays import Ints
 from qoverfit.blocks import BlockTable
-from qoverfit.validation.verdict.forecast import Stories
+from qoverfit.validation.verdict.stories import Stories
 from qoverfit.validation.verdict.winner import timing_sharpe
 
-#: The shares of the history after which an edge may have ended.
-_BREAKS = np.linspace(0.2, 0.8, 13)
-_FLAG = 0.5
+#: Below a half, since trading an edge that has ended is the dearer mistake.
+_FLAG = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -35,15 +32,8 @@ class Decay:
     sharpe_after: float = math.nan
 
 
-def candidate_breaks(bars: Floats) -> Ints:
-    """The blocks at whose start an edge may have ended, given each block's number of bars."""
-    elapsed = bars.cumsum()[:-1] / bars.sum()
-    return np.abs(elapsed[:, None] - _BREAKS).argmin(axis=0) + 1
-
-
 def find_decay(stories: Stories, breaks: Ints, winner: BlockTable) -> Decay:
-    _, live, ended = stories.chances(trials=1)
-    probability = float(ended / (live + ended))
+    probability = stories.chance_ended()
     block = int(breaks[stories.ended.argmax()])
     before = timing_sharpe(winner, slice(None, block))
     after = timing_sharpe(winner, slice(block, None))

@@ -16,8 +16,6 @@ LEVEL = 0.05
 WORTHWHILE = 0.3
 #: Data that would usually miss this Sharpe ratio cannot speak against an edge.
 OBVIOUS = 2.0
-#: What holding a rising market can give, and so what an edge must clear if drift is left in.
-MARKET_SHARPE = 0.5
 
 
 def decide(
@@ -26,6 +24,7 @@ def decide(
     p_value: float | None = None,
     trials: int | None = None,
     drift_separated: bool = True,
+    beyond_drift: bool = False,
     survives_cleaning: bool = True,
 ) -> Verdict:
     """Label the evidence and put it into words.
@@ -36,6 +35,8 @@ def decide(
     trials : the number tried in all, when only some were weighed. The unseen ones are taken to be
         further searches like this one, independent of it.
     drift_separated : False when the market's own returns were not known.
+    beyond_drift : True when the result is more than a rising market could explain. It is read only
+        if the drift was not separated.
     survives_cleaning : False when the edge vanishes once bad ticks and splits are taken out.
     """
     if trials is not None and trials < 1:
@@ -43,22 +44,24 @@ def decide(
     unseen = max((trials or 0) / max(evidence.trials, 1), 1.0)
     alone = evidence.p_value
     history = alone if p_value is None else max(alone, p_value)
-    verdict = _figures(evidence, _in_any(history, unseen), unseen * _searches(alone, history))
-    case = _case(verdict, evidence, drift_separated, survives_cleaning)
+    searches = unseen * _searches(alone, history)
+    verdict = Verdict(years=evidence.years, drift_separated=drift_separated, decay=evidence.decay)
+    verdict = _figures(verdict, evidence, luck.in_any(history, unseen), searches)
+    case = _case(verdict, evidence, searches, beyond_drift, survives_cleaning)
     return replace(
         verdict,
         label=case.label,
         sentence=wording.sentence(case, verdict, evidence),
-        reasons=wording.reasons(case, verdict, evidence, trials, drift_separated),
+        reasons=wording.reasons(case, verdict, evidence, trials),
         next_step=wording.NEXT_STEPS[case],
     )
 
 
-def _in_any(chance: float, searches: float) -> float:
-    """The chance of at least one success in independent `searches` (Šidák)."""
-    if searches == 1 or chance == 1:
-        return chance
-    return -math.expm1(searches * math.log1p(-chance))
+def _detectable_z(evidence: Evidence, searches: float) -> list[float]:
+    """The least expected z that would be found as often as not, and four times in five."""
+    level = luck.in_any(LEVEL, 1 / searches)
+    pooled, lone = luck.critical_values(level, evidence.null, evidence.eligible)
+    return power.detectable_z(pooled, lone, evidence.reach)
 
 
 def _searches(alone: float, history: float) -> float:
@@ -68,18 +71,16 @@ def _searches(alone: float, history: float) -> float:
     return max(math.log1p(-min(history, 0.999)) / math.log1p(-alone), 1.0)
 
 
-def _figures(evidence: Evidence, p_value: float, searches: float) -> Verdict:
+def _figures(verdict: Verdict, evidence: Evidence, p_value: float, searches: float) -> Verdict:
     """The verdict's numbers, when `searches` like this one were made in all."""
     winner, stories, years = evidence.winner, evidence.stories, evidence.years
-    verdict = Verdict(years=years, decay=evidence.decay)
     if winner is None:
         return verdict
     timing = winner.timing_sharpe if math.isfinite(winner.z) else 0.0
     verdict = replace(verdict, backtest_sharpe=winner.sharpe, drift=winner.sharpe - timing)
     if stories is None:
         return verdict
-    critical = luck.critical_value(_in_any(LEVEL, 1 / searches), evidence.null)
-    z = power.detectable_z(critical, evidence.reach, evidence.eligible)
+    _, z = _detectable_z(evidence, searches)
     detectable = z / math.sqrt(years)
     smaller = next(
         (sharpe for sharpe in (1.0, 0.5, 0.3) if sharpe < 0.9 * detectable), detectable / 2
@@ -92,10 +93,9 @@ def _figures(evidence: Evidence, p_value: float, searches: float) -> Verdict:
         smaller_sharpe=smaller,
         years_needed=(z / smaller) ** 2,
     )
-    if not math.isfinite(winner.z + winner.cost_drag):
+    if not math.isfinite(winner.z + winner.cost_drag + winner.carry):
         return verdict
-    _, live, _ = stories.chances(evidence.eligible * searches)
-    expected, interval = forecast(stories, float(live), years, winner.cost_drag)
+    expected, interval = forecast(stories, winner, years, searches)
     return replace(
         verdict,
         expected_sharpe=expected,
@@ -106,7 +106,7 @@ def _figures(evidence: Evidence, p_value: float, searches: float) -> Verdict:
 
 
 def _case(
-    verdict: Verdict, evidence: Evidence, drift_separated: bool, survives_cleaning: bool
+    verdict: Verdict, evidence: Evidence, searches: float, beyond_drift: bool, clean: bool
 ) -> Case:
     winner = evidence.winner
     if winner is None:
@@ -116,13 +116,14 @@ def _case(
     if verdict.p_value > LEVEL:
         if winner.trades < luck.MIN_TRADES:
             return Case.FEW_TRADES
-        if verdict.detectable_sharpe > OBVIOUS:
+        usually_found, _ = _detectable_z(evidence, searches)
+        if usually_found > OBVIOUS * math.sqrt(evidence.years):
             return Case.SHORT_HISTORY
         mostly_passive = winner.total_return > 0 and 0 < winner.sharpe < 2 * winner.passive_sharpe
-        return Case.DRIFT if drift_separated and mostly_passive else Case.LUCK
+        return Case.DRIFT if verdict.drift_separated and mostly_passive else Case.LUCK
     if evidence.decay.flagged:
         return Case.DECAYED
-    if not survives_cleaning:
+    if not clean:
         return Case.BAD_DATA
     if winner.trades < luck.MIN_TRADES or math.isnan(verdict.expected_sharpe):
         return Case.THIN_WINNER
@@ -131,6 +132,6 @@ def _case(
         return Case.COSTLY if before_costs > WORTHWHILE else Case.SMALL
     if winner.total_return <= 0:
         return Case.LOSING
-    if not drift_separated and verdict.expected_range[0] <= MARKET_SHARPE:
+    if not (verdict.drift_separated or beyond_drift):
         return Case.MAYBE_DRIFT
     return Case.EDGE

@@ -11,8 +11,8 @@ import numpy as np
 from qoverfit._arrays import Floats
 from qoverfit.blocks import BlockTable, Chunks
 from qoverfit.validation.verdict import luck, power
-from qoverfit.validation.verdict.decay import Decay, candidate_breaks, find_decay
-from qoverfit.validation.verdict.forecast import Stories
+from qoverfit.validation.verdict.decay import Decay, find_decay
+from qoverfit.validation.verdict.stories import Stories, candidate_breaks
 from qoverfit.validation.verdict.winner import Winner
 
 
@@ -26,7 +26,7 @@ class Evidence:
     winner : None when no trial traded.
     statistic, null : the soft maximum of the eligible trials' z-scores, and its draws under luck.
     p_value : for "no trial has timing skill", allowing for this search.
-    reach : for each planted edge, the statistic that it exceeds four times in five.
+    reach : what the statistic would be with edges of several sizes planted.
     """
 
     trials: int
@@ -43,11 +43,17 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Tally:
-    """Sums over some eligible trials of `exp(TILT z)`: its log as observed, and as drawn."""
+    """Of some eligible trials: the highest z, and the weighted sum of `exp(TILT z)`.
+
+    `observed` is the log of that sum, and `drawn` holds draws of it. `mix` is the weighted sum of
+    their columns.
+    """
 
     eligible: int
+    highest: float
     observed: float
     drawn: Floats
+    mix: Floats
     stories: Stories
 
 
@@ -56,8 +62,10 @@ def merge(first: Tally | None, second: Tally | None) -> Tally | None:
         return first or second
     return Tally(
         first.eligible + second.eligible,
+        max(first.highest, second.highest),
         float(np.logaddexp(first.observed, second.observed)),
         first.drawn + second.drawn,
+        first.mix + second.mix,
         Stories.merge([first.stories, second.stories]),
     )
 
@@ -68,38 +76,42 @@ class Scales:
     def __init__(self, winner: BlockTable, seed: int, trades_known: bool) -> None:
         self.winner, self.trades_known = winner, trades_known
         self.draws = luck.null_draws(seed, len(winner.bars))
-        # All zero for a winner with no timing, which is then like no other trial.
-        self.column = luck.standardise(winner, min_trades=0).columns.sum(axis=0)
+        own = luck.standardise(winner, trades_known, min_trades=0)
+        # Both are zero for a winner with no timing, which is then like no other trial.
+        self.column, self.z = own.columns.sum(axis=0), float(own.z.sum())
+        self.breaks = candidate_breaks(winner.bars)
 
     def tally(self, table: BlockTable) -> Tally | None:
         scores = luck.standardise(table, self.trades_known)
         if not len(scores.z):
             return None
-        likeness = scores.columns @ self.column
+        likeness = np.clip(scores.columns @ self.column, -1.0, 1.0)
         return Tally(
             eligible=len(scores.z),
-            observed=float(luck.log_sum_exp(luck.TILT * scores.z)),
-            drawn=power.planted_sums(scores.columns, likeness, self.draws),
-            stories=Stories.of(scores, likeness, candidate_breaks(table.bars)),
+            highest=float(scores.z.max()),
+            observed=float(luck.log_sum_exp(luck.TILT * scores.z + np.log(scores.weights))),
+            drawn=power.planted_sums(scores, likeness, self.draws),
+            mix=scores.weights @ scores.columns,
+            stories=Stories.of(scores, likeness, self.z, self.breaks, table.years),
         )
 
     def evidence(self, trials: int, tally: Tally | None) -> Evidence:
         winner = Winner.of(self.winner, self.trades_known)
         if tally is None:
             return Evidence(trials, self.winner.years, winner)
-        statistic = (tally.observed - math.log(tally.eligible)) / luck.TILT
-        drawn = np.log(tally.drawn / tally.eligible) / luck.TILT
+        statistic = (tally.observed - math.log(tally.stories.weight)) / luck.TILT
+        drawn = np.log(tally.drawn / tally.stories.weight) / luck.TILT
         return Evidence(
             trials=trials,
             years=self.winner.years,
             winner=winner,
             eligible=tally.eligible,
             statistic=statistic,
-            p_value=luck.tail_probability(statistic, drawn[0]),
+            p_value=luck.p_value(statistic, drawn[0], tally.highest, tally.eligible),
             null=drawn[0],
-            reach=power.reach(drawn),
+            reach=power.reach(drawn, float(np.linalg.norm(tally.mix)) / tally.stories.weight),
             stories=tally.stories,
-            decay=find_decay(tally.stories, candidate_breaks(self.winner.bars), self.winner),
+            decay=find_decay(tally.stories, self.breaks, self.winner),
         )
 
 

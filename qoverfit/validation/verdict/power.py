@@ -1,4 +1,4 @@
-"""What the data could have shown: the null draws again, with an edge like the winner's planted."""
+"""What the data could have shown: the null draws again, with an edge planted in them."""
 
 from __future__ import annotations
 
@@ -6,33 +6,46 @@ import math
 from statistics import NormalDist
 
 import numpy as np
+from numpy.typing import NDArray
 
 from qoverfit._arrays import Floats
-from qoverfit.validation.verdict.luck import TILT
+from qoverfit.validation.verdict.luck import TILT, Scores
 
-POWER = 0.8
+#: The chances of detection that are worked out: as often as not, and four times in five.
+POWERS = np.array([0.5, 0.8])
 #: The expected z-scores that are planted. The first is the null hypothesis itself.
-PLANTED = np.array([0.0, 2.0, 3.0, 4.0, 6.0, 9.0])
+PLANTED = np.array([0.0, 1.5, 2.25, 3.0, 4.0, 5.0, 7.0])
 
 
-def planted_sums(columns: Floats, likeness: Floats, draws: Floats) -> Floats:
-    """Sums over trials of `exp(TILT z)`, of shape (PLANTED, draws).
+def planted_sums(scores: Scores, likeness: Floats, draws: NDArray[np.float32]) -> Floats:
+    """Weighted sums over trials of `exp(TILT z)`, of shape (PLANTED, draws).
 
     An edge planted in the winner lifts each trial's z by its `likeness` to the winner.
     """
-    half = draws[:, : draws.shape[1] // 2].astype(np.float32)
-    tilted = np.exp((TILT * columns).astype(np.float32) @ half)
-    lift = np.exp(TILT * np.outer(PLANTED, likeness)).astype(np.float32)
-    return np.hstack([lift @ tilted, lift @ (1 / tilted)], dtype=np.float64)
+    lift = (scores.weights * np.exp(TILT * np.outer(PLANTED, likeness))).astype(np.float32)
+    tilted = (TILT * scores.columns).astype(np.float32) @ draws[:, : draws.shape[1] // 2]
+    drawn = lift @ np.exp(tilted, out=tilted)
+    mirrored = lift @ np.divide(1, tilted, out=tilted)
+    return np.hstack([drawn, mirrored], dtype=np.float64)
 
 
-def reach(statistics: Floats) -> Floats:
-    """For each planted edge, the soft maximum that it exceeds four times in five."""
-    return np.quantile(statistics, 1 - POWER, axis=1)
+def reach(statistics: Floats, alike: float) -> Floats:
+    """The soft maximum that each planted edge exceeds, of shape (POWERS, PLANTED).
+
+    The edge is the winner's, or that of the mix of all trials if that is easier to see: luck often
+    picks a winner unlike the rest. `alike` is the trials' mean correlation with their mix.
+    """
+    places = ((1 - POWERS) * statistics.shape[1]).round().astype(int)
+    in_winner = np.sort(statistics)[:, places].T
+    return np.maximum(in_winner, in_winner[:, :1] + alike * PLANTED)
 
 
-def detectable_z(critical: float, reached: Floats, eligible: int) -> float:
-    """The least expected z that passes the `critical` soft maximum four times in five."""
-    unaided = critical + math.log(eligible) / TILT + NormalDist().inv_cdf(POWER)
-    rising = np.maximum.accumulate(reached)
-    return min(unaided, float(np.interp(critical, rising, PLANTED, right=math.inf)))
+def detectable_z(pooled: float, lone: float, reached: Floats) -> list[float]:
+    """For each of POWERS, the least expected z that passes one of the two critical values."""
+    return [
+        min(
+            lone + NormalDist().inv_cdf(power),
+            float(np.interp(pooled, np.maximum.accumulate(row), PLANTED, right=math.inf)),
+        )
+        for power, row in zip(POWERS, reached, strict=True)
+    ]

@@ -48,6 +48,7 @@ class Verdict:
     detectable_sharpe : the least edge, before costs, that `years` of history and this grid would
         detect four times in five.
     smaller_sharpe, years_needed : a smaller edge, and the history that it would need in all.
+    drift_separated : False when the market was not known, so that every figure includes its drift.
     """
 
     label: str = ""
@@ -66,6 +67,7 @@ class Verdict:
     years: float = nan
     smaller_sharpe: float = nan
     years_needed: float = nan
+    drift_separated: bool = True
     decay: Decay = Decay()  # noqa: RUF009 (it is frozen)
 
     def __str__(self) -> str:

@@ -23,6 +23,9 @@ class Winner:
     timing_sharpe : after costs, with the market's drift left out.
     cost_drag : what costs take off `timing_sharpe`.
     passive_sharpe : the part of `sharpe` that holding its average position would have earned.
+    carry : the share of `z` that an unweighted Sharpe ratio keeps: the correlation of its timing
+        returns with and without the volatility weights.
+    burstiness : by how much its timing returns come in runs; 1 when they do not.
     risk_ratio : the volatility of its timing returns over that of its backtest.
     """
 
@@ -34,6 +37,8 @@ class Winner:
     timing_sharpe: float
     cost_drag: float
     passive_sharpe: float
+    carry: float
+    burstiness: float
     risk_ratio: float
 
     @staticmethod
@@ -44,6 +49,7 @@ class Winner:
         scatter = float(row.squares.sum() - row.returns.sum() ** 2 / row.bars.sum())
         timing_scatter = float(timing.active_squares.sum())
         risk_ratio = math.sqrt(timing_scatter / scatter) if math.isfinite(sharpe) else math.nan
+        active = timing.active[0] - timing.active.mean()
         return Winner(
             trades=float(round_trips(row, trades_known)[0]),
             ruined=bool(row.growth.min() <= RUIN / 2),
@@ -53,6 +59,8 @@ class Winner:
             timing_sharpe=net,
             cost_drag=_per_risk(row.costs.sum(), timing_scatter, row.years),
             passive_sharpe=sharpe - float(np.nan_to_num(net)) * risk_ratio,
+            carry=max(_per_risk(own.columns.sum(axis=0) @ active, active @ active, 1.0), 0.0),
+            burstiness=float(own.burstiness.max(initial=1.0)),
             risk_ratio=risk_ratio,
         )
 

@@ -11,7 +11,7 @@ from qoverfit.validation.verdict.winner import Winner
 
 _SENTENCES = {
     Case.EDGE: "The edge looks real ({p}): expect a Sharpe of about {expected}",
-    Case.DECAYED: "The timing looks real ({p}), but it seems to have stopped working",
+    Case.DECAYED: "The timing looks real ({p}), but it has faded and may have stopped working",
     Case.SMALL: "The timing looks real ({p}), but small: expect a Sharpe of about {expected}",
     Case.COSTLY: "The timing looks real ({p}), but costs leave a Sharpe of about {expected}",
     Case.LOSING: "The timing looks real ({p}), but it did not make up for the market's move",
@@ -58,22 +58,18 @@ def sentence(case: Case, verdict: Verdict, evidence: Evidence) -> str:
 
 
 def reasons(
-    case: Case, verdict: Verdict, evidence: Evidence, trials: int | None, drift_separated: bool
+    case: Case, verdict: Verdict, evidence: Evidence, trials: int | None
 ) -> tuple[str, ...]:
+    """At most five, since the one-screen summary prints them all."""
     winner = evidence.winner
     if winner is None:
         return ("With no trades there is no p-value and no forecast.",)
     lines = (
-        _test(verdict, evidence, trials),
-        _trades(winner),
-        _way_down(verdict, winner, drift_separated),
-        _outlook(verdict, winner, drift_separated),
+        _test(verdict, evidence, trials) + _trades(winner),
+        _way_down(case, verdict),
+        _outlook(verdict, winner),
         _decay(case, verdict),
         _power(verdict),
-        ""
-        if drift_separated
-        else "Without the market's prices or a benchmark, its drift could "
-        "not be separated from skill, and is counted in every figure.",
     )
     return tuple(line for line in lines if line)
 
@@ -96,32 +92,41 @@ def _test(verdict: Verdict, evidence: Evidence, trials: int | None) -> str:
 
 def _trades(winner: Winner) -> str:
     if math.isnan(winner.z):
-        return "The winner's position or return never varies, so it has no timing to forecast."
+        return " The winner's position or return never varies, so it has no timing to forecast."
     if winner.trades < MIN_TRADES:
-        return f"The winner made {winner.trades:.0f} of the {MIN_TRADES} round trips a test needs."
+        return f" The winner made {winner.trades:.0f} of the {MIN_TRADES} round trips a test needs."
     return ""
 
 
-def _way_down(verdict: Verdict, winner: Winner, drift_separated: bool) -> str:
+def _way_down(case: Case, verdict: Verdict) -> str:
     if math.isnan(verdict.backtest_sharpe):
         return "The winner's returns do not vary, so it has no Sharpe ratio."
     steps = [f"The backtest's Sharpe is {_n(verdict.backtest_sharpe)}"]
-    if drift_separated:
+    if verdict.drift_separated and abs(verdict.drift) < 0.01:
+        steps.append("the market's own move explains none of it")
+    elif verdict.drift_separated:
         timing = verdict.backtest_sharpe - verdict.drift
         steps.append(f"with the market's own move taken out it is {_n(timing)}")
     if math.isfinite(verdict.expected_sharpe):
-        steps.append(f"allowing for selection leaves {_n(verdict.expected_sharpe)}")
-    return "; ".join(steps) + "."
+        causes = "selection and decay" if case is Case.DECAYED else "selection"
+        steps.append(f"allowing for {causes} leaves {_n(verdict.expected_sharpe)}")
+    text = "; ".join(steps) + "."
+    if not verdict.drift_separated:
+        text += (
+            " The market's drift could not be separated from skill, for want of its prices, and "
+            "is counted in every figure."
+        )
+    return text
 
 
-def _outlook(verdict: Verdict, winner: Winner, drift_separated: bool) -> str:
+def _outlook(verdict: Verdict, winner: Winner) -> str:
     if math.isnan(verdict.expected_sharpe):
         return ""
     low, high = verdict.expected_range
     text = f"Its true Sharpe from here on is between {_n(low)} and {_n(high)}, 9 times in 10"
     if winner.cost_drag >= 0.005:
         text += f", after costs of {_n(winner.cost_drag)}"
-    if drift_separated and math.isfinite(verdict.expected_with_drift):
+    if verdict.drift_separated and math.isfinite(verdict.expected_with_drift):
         text += f". If the market keeps its drift, expect {_n(verdict.expected_with_drift)}"
     return f"{text}."
 
@@ -130,7 +135,7 @@ def _decay(case: Case, verdict: Verdict) -> str:
     decay = verdict.decay
     if case.label not in ("edge", "weak", "decayed"):
         return ""
-    text = f"The chance that the edge has ended is {min(decay.probability, 0.99):.0%}"
+    text = f"The chance that the edge has ended is {min(max(decay.probability, 0.01), 0.99):.0%}"
     if decay.probability >= 0.2 and math.isfinite(decay.sharpe_before + decay.sharpe_after):
         text += (
             f": the winner's Sharpe was {_n(decay.sharpe_before)} before the likeliest date, and "
@@ -145,8 +150,8 @@ def _power(verdict: Verdict) -> str:
     more = _span(verdict.years_needed - verdict.years)
     return (
         f"This history ({_span(verdict.years)}) would detect a Sharpe of "
-        f"{_n(verdict.detectable_sharpe)} before costs 4 times in 5; one of "
-        f"{verdict.smaller_sharpe:.2g} needs about {more} more."
+        f"{_n(verdict.detectable_sharpe)} before costs 4 times in 5; detecting "
+        f"{_n(verdict.smaller_sharpe)} would take about {more} more."
     )
 
 
@@ -161,10 +166,14 @@ def _p(value: float) -> str:
 def _often(chance: float) -> str:
     if chance < 0.001:
         return "less than 0.1% of the time"
+    if chance >= 0.995:
+        return "almost always"
     return f"{chance:.{1 if chance < 0.1 else 0}%} of the time"
 
 
 def _span(years: float) -> str:
+    if years < 2 / 365.25:
+        return f"{years * 8766:.2g} hours"
     if years < 0.25:
-        return f"{years * 365.25:.2g} days"
+        return f"{years * 365.25:.0f} days"
     return f"{years * 12:.0f} months" if years < 2 else f"{years:.0f} years"
