@@ -15,6 +15,7 @@ from qoverfit.market.simulated import DIP, MARKETS, SMA
 
 BARS = 2760
 IDEAS = 20
+BUNDLED = ("dip", "sma_cross", "rsi", "momentum", "bollinger", "breakout")
 NULLS = ("null_garch", "null_drift")
 
 
@@ -61,6 +62,12 @@ def unrelated(seed, ledger):
     return ever(ideas(null(seed), seed, IDEAS, ledger))
 
 
+def bundled(seed, ledger):
+    """Null market: six bundled rules, each with its default grid."""
+    prices = null(seed)
+    return ever(qo.analyze(prices, rule, ledger=ledger, workers=1) for rule in BUNDLED)
+
+
 def zoom(seed, ledger):
     """Null market: the dip grid, then its winner alone."""
     prices = null(seed)
@@ -82,6 +89,19 @@ def tinker(seed, ledger):
         if (found := -studies[-1].evidence.p_value) > score:
             best, score = trial, found
     return ever(studies)
+
+
+def looks(seed, ledger):
+    """Null market: half is sealed, and opened for three unrelated ideas."""
+    prices = null(seed)
+    holdout = qo.Holdout(prices, ledger)
+    holdout.seal(0.5)
+    runs = [study.history.run for study in ideas(prices, seed, 3, ledger)]
+    outcomes = [holdout.open(run, strategy=rumour) for run in runs]
+    return {
+        "confirmed": any(outcome.confirmed for outcome in outcomes),
+        "first within forecast": outcomes[0].standing == "within",
+    }
 
 
 def _third(market, rule, grid, seed, ledger):
@@ -127,7 +147,7 @@ def unequal(seed, _):
 
 
 CASES = (
-    *(unrelated, zoom, tinker, dip_third, trend_third, weak_third),
+    *(unrelated, bundled, zoom, tinker, looks, dip_third, trend_third, weak_third),
     *(equally_bad, equally_good, unequal),
 )
 

@@ -39,7 +39,10 @@ def _holdout(prices: tuple[str, ...], ledger_path: Path, reading: dict[str, Any]
 
 @click.group("holdout", cls=Defaulting)
 def command() -> None:
-    """Seal the latest bars, and open them for one candidate."""
+    """Seal the latest bars, and open them for one candidate.
+
+    `qoverfit holdout PRICES` is short for `qoverfit holdout seal PRICES`.
+    """
 
 
 @command.command()
@@ -48,7 +51,7 @@ def command() -> None:
 @_prices
 @_note_option
 def seal(last: float | None, since: str | None, remark: str, **place: Any) -> None:
-    """Keep the latest part of PRICES from every analysis. The default."""
+    """Keep the latest part of PRICES from every analysis."""
     if last is not None and since is not None:
         raise click.UsageError("Give --last or --from, not both.")
     share = {} if last is None else {"last": last}

@@ -21,12 +21,15 @@ class Defaulting(click.Group):
     """A group that runs its first command when none is named."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if not args or args[0] not in (*self.commands, *ctx.help_option_names):
+        named = (
+            args[0] in (*self.commands, *ctx.help_option_names) if args else self.no_args_is_help
+        )
+        if not named:
             args = [next(iter(self.commands)), *args]
         return super().parse_args(ctx, args)
 
 
-@click.group("ledger", cls=Defaulting)
+@click.group("ledger", cls=Defaulting, no_args_is_help=False)
 def command() -> None:
     """List, show and export the runs on record."""
 

@@ -72,13 +72,16 @@ class Dataset:
         return self.times[last], self.levels[last] - self.levels[0]
 
     def is_same_market(self, stored: Dataset) -> bool:
-        """Whether this full history and a stored one move together wherever both have bars."""
+        """Whether this full history and a stored one move together wherever both have bars.
+
+        Results without prices could be from any market, so they go by their dates alone.
+        """
         if self.fingerprint == stored.fingerprint:
             return True
         if not (self.priced and stored.priced):
             shared = min(self.last, stored.last) - max(self.first, stored.first)
             shorter = min(self.last - self.first, stored.last - stored.first)
-            return self.priced == stored.priced and shared >= shorter / 2
+            return shared >= shorter / 2
         fine, coarse = (stored, self) if self.bar_size > 1.5 * stored.bar_size else (self, stored)
         if _move_together(fine, coarse):
             return True

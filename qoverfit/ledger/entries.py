@@ -94,6 +94,10 @@ class Run:
         return ", ".join(dataset.name for dataset in self.datasets)
 
     @property
+    def priced(self) -> bool:
+        return self.datasets[0].priced
+
+    @property
     def last(self) -> pd.Timestamp:
         """The last bar that the run saw."""
         return max(dataset.last for dataset in self.datasets)
@@ -131,8 +135,8 @@ def digest(*parts: object) -> str:
 
 
 def _file(origin: str | None) -> Path | None:
-    file = (origin or "").rpartition(":")[0]
-    return Path(file).expanduser() if file else None
+    file, suffix, _ = (origin or "").rpartition(".py")
+    return Path(file + suffix).expanduser() if suffix else None
 
 
 def _hash(file: Path | None) -> str | None:

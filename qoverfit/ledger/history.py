@@ -46,7 +46,7 @@ def recount(
     """The history of the last of `runs`, whose three `p_values` are in the order of `History`."""
     run = runs[-1]
     tries, trials, ideas = count_tries(runs)
-    alone, after_selection, _ = p_values
+    alone, after_selection, p_value = p_values
     own, counted = run.result.alone, run.result.p_value
 
     sentences = []
@@ -65,12 +65,12 @@ def recount(
             "Its best trial is much like one that stood out in an earlier search, so it answers "
             "for that search too."
         )
-    if not run.datasets[0].priced:
-        sentences.append("Results without prices are counted together when their dates overlap.")
+    if tries > 1 and not all(each.priced for each in runs):
+        sentences.append("Results without prices count with any data of the same dates.")
     if holdout and (holdout.looks or holdout.seen_by):
         sentences.append(str(holdout))
     counts = (tries, trials, ideas, holdout, tuple(sentences), tuple(runs))
-    return History(ledger, run.number, run.repeats, *p_values, *counts)
+    return History(ledger, run.number, run.repeats, alone, after_selection, p_value, *counts)
 
 
 def count_tries(runs: Sequence[Run]) -> tuple[int, int, float]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -15,13 +15,22 @@ from qoverfit._plain import plain
 from qoverfit.errors import InputError
 from qoverfit.ledger import database
 from qoverfit.ledger.book import Book
-from qoverfit.ledger.entries import Run
+from qoverfit.ledger.entries import Look, Run
 from qoverfit.ledger.seals import HoldoutState, holdout_state
 
 _COLUMNS = (
     *("run", "at", "kind", "name", "data", "trials", "sharpe", "alone", "p_value", "label"),
     *("novelty", "repeats", "note"),
 )
+
+
+class Record(NamedTuple):
+    """What a ledger holds on one market, which it last knew as `name`."""
+
+    name: str
+    runs: list[Run]
+    holdout: HoldoutState | None
+    looks: list[Look]
 
 
 class Ledger:
@@ -61,16 +70,17 @@ class Ledger:
         """A row per run, by its number."""
         return tabulate(self.runs())
 
-    def markets(self) -> list[tuple[list[Run], HoldoutState | None]]:
-        """The runs that count together, with any holdout on their data; the latest group last."""
-        groups: list[tuple[list[Run], HoldoutState | None]] = []
+    def markets(self) -> list[Record]:
+        """The runs that count together, a group for each market; the latest group last."""
+        groups: list[Record] = []
         listed: set[int] = set()
         with self.reading() as book:
-            for run in reversed(book.runs()):
+            # Results without prices go last, or they would gather every market of their dates.
+            for run in sorted(book.runs(), key=lambda run: (not run.priced, -run.number)):
                 if run.number not in listed:
-                    runs = book.runs(run.datasets)
+                    runs, holdout = book.runs(run.datasets), holdout_state(book, run.datasets)
                     listed.update(each.number for each in runs)
-                    groups.insert(0, (runs, holdout_state(book, run.datasets)))
+                    groups.insert(0, Record(run.data, runs, holdout, book.looks(runs)))
         return groups
 
     def as_of(self, number: int) -> Ledger:

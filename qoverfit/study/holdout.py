@@ -16,6 +16,7 @@ from qoverfit.ledger.book import now
 from qoverfit.ledger.datasets import MICROSECOND, Dataset, microseconds, moment
 from qoverfit.ledger.entries import Look, Run, digest
 from qoverfit.ledger.seals import (
+    LOOKS,
     HoldoutState,
     bars_before,
     holdout_state,
@@ -48,7 +49,8 @@ class Outcome:
     standing : "below", "within" or "above" the plausible range; None if either is undefined.
     alone, p_value : for "no timing skill": as if this were the only look, and counting all `looks`.
     seen_by : the runs that had used some of these bars, which spoils them as a test.
-    confirmed : whether clean bars showed a profit from timing with `p_value` at most 0.05.
+    confirmed : whether bars that were neither seen nor used up showed a profit from timing,
+        with `p_value` at most 0.05.
     """
 
     kind: str
@@ -187,8 +189,10 @@ class Holdout:
             earlier = book.runs(datasets)
             keys = {look.key for look in overlapping(book.looks(earlier), first, last)}
             seen_by = tuple(each.number for each in earlier if each.last >= first)
-            p_value = spend(evidence.p_value, len(keys | {key}))
-            confirmed = p_value <= LEVEL and winner.timing_sharpe > 0 and not seen_by
+            looks = len(keys | {key})
+            p_value = spend(evidence.p_value, looks)
+            clean = not seen_by and (kind == "fresh" or looks <= LOOKS)
+            confirmed = clean and p_value <= LEVEL and winner.timing_sharpe > 0
             figures = {
                 "trades": round(winner.trades),
                 "total_return": winner.total_return,
@@ -197,7 +201,7 @@ class Holdout:
                 "standing": _standing(winner.timing_sharpe, *plausible),
                 "alone": evidence.p_value,
                 "p_value": p_value,
-                "looks": len(keys | {key}),
+                "looks": looks,
                 "confirmed": bool(confirmed),
             }
             book.add_look(Look(now(), run.number, kind, key, first, last, str(note), figures))

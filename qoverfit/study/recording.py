@@ -101,7 +101,7 @@ def record(
     datasets = datasets or [Dataset.unpriced(source.name, index)]
     rule = Rule.of(strategy.source, strategy.origin, ledger.path.parent) if strategy else None
     settings = _abridged(plain(settings))
-    key = _identity(kind, rule, settings["judging"], datasets, source.table)
+    key = _identity(kind, rule, settings["judging"], datasets, source)
     if ledger.replaying and ledger.replaying.key != key:
         raise _not_a_replay(ledger.replaying)
     timing = partial(_timing_sums, source, chunks.bars_per_year)
@@ -157,7 +157,7 @@ def _identity(
     rule: Rule | None,
     judging: Mapping[str, Any],
     datasets: Sequence[Dataset],
-    table: pd.DataFrame,
+    source: Source,
 ) -> str:
     """What identical runs share, whatever file the prices came from.
 
@@ -165,8 +165,9 @@ def _identity(
     helpers and globals. An option that a later release adds therefore leaves the key as it was.
     """
     spans = sorted((each.first, each.last, each.bars) for each in datasets)
-    sharpes = table["sharpe"]
-    outcome = [len(table), table["trades"].sum(), f"{sharpes.sum():.6g} {(sharpes**2).sum():.6g}"]
+    sharpes, market = source.table["sharpe"], 0.0 if source.moves is None else source.moves.sum()
+    sums = f"{sharpes.sum():.6g} {(sharpes**2).sum():.6g} {market:.6g}"
+    outcome = (len(sharpes), source.table["trades"].sum(), sums)
     return digest(kind, rule and rule.hash, [judging[name] for name in _JUDGING], spans, outcome)
 
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri, stdtrit
+from scipy.special import ndtri, stdtr, stdtrit
 
 from qoverfit._arrays import Floats
 from qoverfit.blocks.scores import sharpe_from_sums
@@ -22,6 +22,9 @@ from qoverfit.validation.confidence_set import model_confidence_set
 
 LEVEL = 0.05
 _POWER = 0.8
+#: A version that is still tied needs at least this share more data.
+_LEAST_GROWTH = 0.1
+_YEAR = 365.25 * 86_400e6
 _FEWEST_CELLS = 30
 _REPS = 5000
 
@@ -50,22 +53,24 @@ def compare_sharpes(versions: Mapping[str, Cells], seed: int) -> Paired:
     variances = Bootstrap(cells, block, _REPS, seed).variances(centre(gaps)).clip(0)
     # Resampling runs of centred values understates their variance by about this share.
     error = np.sqrt(variances / max(1 - (2 * block - 1) / cells, 0.25)) / cells
-    # The best was picked after the fact, so the intervals must hold for every pair at once.
-    reach = -stdtrit(cells / block - 1, LEVEL / (len(names) * (len(names) - 1)))
+    difference, freedom = sharpes - sharpes.max(), cells / block - 1
     confidence_set = model_confidence_set(values.T, LEVEL, reps=_REPS, block=block, seed=seed)
-    difference, p_values = sharpes - sharpes.max(), confidence_set.p_values.to_numpy()
-    tied = (p_values >= LEVEL) | (difference + reach * error >= 0)
-    span = float(years.sum(axis=1).min())
     with np.errstate(divide="ignore", invalid="ignore"):
-        needed = span * ((reach + ndtri(_POWER)) * error / difference) ** 2
+        gap = difference / error
+        # The set's bootstrap is a little bold on few cells, so the pair's own test must agree.
+        p_values = np.fmax(confidence_set.p_values.to_numpy(), 2 * stdtr(freedom, gap))
+        # The best is picked after the fact, so a gap must stand out among all the pairs.
+        hurdle = -stdtrit(freedom, LEVEL / (len(names) * (len(names) - 1))) + ndtri(_POWER)
+        growth = np.maximum((hurdle / gap) ** 2 - 1, _LEAST_GROWTH)
+    reach, span = -stdtrit(freedom, LEVEL / 2) * error, float(years.sum(axis=1).min())
     columns = {
         "sharpe": sharpes,
         "difference": difference,
-        "low": difference - reach * error,
-        "high": difference + reach * error,
+        "low": difference - reach,
+        "high": difference + reach,
         "p_value": p_values,
-        "tied": tied,
-        "more_years": np.where(tied, np.maximum(needed - span, 0), np.nan),
+        "tied": p_values >= LEVEL,
+        "more_years": np.where(p_values >= LEVEL, growth * span, np.nan),
     }
     table = pd.DataFrame(columns, names).sort_values("sharpe", ascending=False, kind="stable")
     gains = pd.DataFrame(np.pad(sums, ((0, 0), (1, 0))).cumsum(axis=1).T, times, names)
@@ -89,6 +94,8 @@ def _shared(parts: list[Cells]) -> tuple[pd.DatetimeIndex, Floats]:
     width = max(part.width for part in parts)
     origin = min(part.first * part.width for part in parts) // width
     edges = (origin + np.append(kept, last + 1)) * width
+    filled = np.minimum(stacked[1, 0, kept[[0, -1]]] * _YEAR, width).astype(np.int64)
+    edges[[0, -1]] = edges[1] - filled[0], edges[-1] - width + filled[1]
     return pd.to_datetime(edges, unit="us", utc=True), stacked[..., kept]
 
 

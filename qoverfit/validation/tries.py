@@ -14,6 +14,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 
@@ -111,7 +112,7 @@ def _novelty(sample: Cells, others: Sequence[Cells]) -> float:
     draws = np.random.default_rng(0).standard_normal((own.shape[1], _DRAWS // 2), np.float32)
 
     def passes(rows: Floats) -> Bools:
-        z = rows.astype(np.float32) @ draws
+        z: Any = rows.astype(np.float32) @ draws
         statistics = np.append(luck.soft_maximum(z), luck.soft_maximum(-z))
         return statistics >= np.quantile(statistics, 1 - _LEVEL)
 

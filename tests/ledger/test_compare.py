@@ -37,6 +37,13 @@ def test_backtests_can_be_compared_with_a_warning(trending, ledger):
     assert "not out of sample" in qo.compare([1, 2], ledger=ledger).notes[0]
 
 
+def test_unequal_costs_and_other_prices_are_pointed_out(trending, null):
+    free, charged = qo.analyze(trending, *SLOW, cost_bps=0), qo.analyze({"other": null}, *SLOW)
+    notes = " ".join(qo.compare([free, charged]).notes)
+    assert "differ in cost_bps" in notes
+    assert "not run on the same prices" in notes
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

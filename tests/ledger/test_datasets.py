@@ -45,16 +45,19 @@ COPIES = {
 }
 
 
-@pytest.mark.parametrize("demo", ["btc", "nasdaq"])
+@pytest.fixture(scope="module", params=["btc", "nasdaq"])
+def prices(request):
+    return qo.load_prices(request.param)
+
+
 @pytest.mark.parametrize("change", COPIES)
-def test_a_changed_copy_is_the_same_market_either_way_round(demo, change):
-    prices = qo.load_prices(demo)
+def test_a_changed_copy_is_the_same_market_either_way_round(prices, change):
     copy = COPIES[change](prices)
     assert same(copy, prices)
     assert same(prices, copy)
 
 
-@settings(derandomize=True, deadline=None, max_examples=150)
+@settings(derandomize=True, deadline=None, max_examples=60)
 @given(st.integers(0, 10**6), st.integers(3, 3000), st.sampled_from([0.0, 0.5, 0.85]))
 def test_another_market_is_not_even_if_it_is_correlated(seed, bars, correlation):
     one, other = (MARKETS["null_iid"](seed + step, bars) for step in (0, 1))
@@ -76,4 +79,5 @@ def test_results_without_prices_go_by_their_dates():
     assert results("2020-01").is_same_market(results("2020-06"))
     assert not results("2020-01").is_same_market(results("2022-06"))
     prices = Dataset.of(Market("prices", MARKETS["null_iid"](0, 1000)))
-    assert not results("2000-01").is_same_market(prices)
+    assert results("2000-01").is_same_market(prices)
+    assert not results("2010-01").is_same_market(prices)

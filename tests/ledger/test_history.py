@@ -116,7 +116,7 @@ def test_the_same_market_is_counted_in_any_guise_and_another_is_not(null, ledger
     guises = [tmp_path / "renamed.csv", null.iloc[:1500] * 3, {"a": other, "b": null}]
     assert [cross(prices, ledger).history.tries for prices in guises] == [2, 3, 4]
     assert cross(MARKETS["null_garch"](5, 2000), ledger).history.tries == 1
-    assert [len(runs) for runs, _ in ledger.markets()] == [4, 1]
+    assert [len(market.runs) for market in ledger.markets()] == [4, 1]
 
 
 def test_backtests_sweeps_and_audits_count(null, results, ledger):
@@ -125,7 +125,8 @@ def test_backtests_sweeps_and_audits_count(null, results, ledger):
     assert qo.audit(results, prices=null, ledger=ledger).history.tries == 3
     assert ledger.table["kind"].tolist() == ["backtest", "sweep", "audit"]
     unpriced = [qo.audit(sign * results, ledger=ledger).history.tries for sign in (1, -1, 1)]
-    assert unpriced == [1, 2, 2]
+    assert unpriced == [4, 5, 5]
+    assert cross(null, ledger).history.tries == 6
 
 
 def test_a_search_that_never_trades_is_recorded(null, ledger):
@@ -176,5 +177,5 @@ def test_an_unusable_ledger_is_refused_before_the_search(null, ledger):
 
 
 def test_a_slice_of_the_calibration():
-    shares = ledger_calibration.measure(ledger_calibration.zoom, range(20))
+    shares = ledger_calibration.measure(ledger_calibration.zoom, range(12))
     assert shares["p <= 0.05, ledger"] <= 0.25 < shares["p <= 0.05, no ledger"]

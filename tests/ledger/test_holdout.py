@@ -92,6 +92,18 @@ def test_later_looks_are_corrected_until_it_is_used_up(null, ledger):
     assert "used up" in cross(null, ledger).history.sentences[-1]
 
 
+def test_a_used_up_holdout_confirms_nothing(ledger):
+    trending = MARKETS["trend_strong"](1, 12_000)
+    holdout = qo.Holdout(trending, ledger)
+    holdout.seal(0.8)
+    for slow in (30, 35, 40, 45):
+        qo.backtest(trending, "sma_cross", {"fast": 2, "slow": slow}, ledger=ledger)
+    outcomes = [holdout.open(run) for run in (1, 2, 3, 4)]
+    assert outcomes[-1].p_value < 0.05
+    assert [outcome.confirmed for outcome in outcomes] == [True, True, True, False]
+    assert str(outcomes[-1]).startswith("NOT A TEST")
+
+
 def test_sealing_what_has_been_seen_says_so_and_cannot_confirm(trending, ledger):
     cross(trending, ledger)
     holdout = qo.Holdout(trending, ledger)

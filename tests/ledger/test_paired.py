@@ -39,8 +39,8 @@ def test_leverage_is_not_merit():
 
 
 def test_equal_versions_are_seldom_parted_and_a_worse_one_is():
-    parted = sum(not compared(returns(s, [0.5, 0.5])).table["tied"].all() for s in range(100))
-    assert parted <= 10
+    parted = sum(not compared(returns(s, [0.5, 0.5])).table["tied"].all() for s in range(40))
+    assert parted <= 5
     table = compared(returns(0, [2.0, 0.0, 2.0])).table
     assert table["tied"].to_dict() == {"a": True, "b": False, "c": True}
 

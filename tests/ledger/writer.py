@@ -4,16 +4,15 @@ import os
 import sys
 
 import numpy as np
+import pandas as pd
 
 from qoverfit.ledger import Ledger
 from qoverfit.ledger.book import now
 from qoverfit.ledger.datasets import Dataset
 from qoverfit.ledger.entries import Result, Run
-from qoverfit.market.market import Market
-from qoverfit.market.simulated import MARKETS
 from qoverfit.validation.cells import Cells
 
-DATASET = Dataset.of(Market("made up", MARKETS["null_iid"](0, 300)))
+DATASET = Dataset.unpriced("made up", pd.date_range("2020", periods=300))
 
 
 def add_to(book, note="", cells=10):

@@ -60,17 +60,24 @@ def _table(comparison: Comparison) -> Table:
             spell.number(row["difference"]) if place else "",
             spell.interval(row["low"], row["high"]) if place else "",
             spell.p_value(row["p_value"]) if place else "",
-            ("tied" if row["tied"] else "worse") if place else "best",
+            _standing(row["tied"], row["more_years"]) if place else "best",
             spell.setting(row["label"]),
         )
         for place, (name, row) in enumerate(comparison.table.iterrows())
     ]
     columns = ("Version", "Sharpe", "Difference", "95% interval", "p", "Standing", "Own verdict")
     caption = (
-        "p is that of the Model Confidence Set. Being best here does not make a version an edge: "
-        "its own verdict says whether it is."
+        "p is that of the Model Confidence Set, and allows for the number of versions. Beside a "
+        "tie is the further data that might settle it. Being best here does not make a version "
+        "an edge: its own verdict says whether it is."
     )
     return Table(columns, rows, caption=caption, marked=[0])
+
+
+def _standing(tied: bool, more_years: float) -> str:
+    if not tied:
+        return "worse"
+    return f"tied: {_time_to_settle(more_years)}" if spell.defined(more_years) else "the same"
 
 
 def _advice(comparison: Comparison) -> str:
@@ -79,10 +86,14 @@ def _advice(comparison: Comparison) -> str:
     more = comparison.table["more_years"].dropna()
     if more.empty:
         return "The tied versions earned the same returns, so no amount of data would part them."
-    rival, years = more.idxmin(), more.min()
-    need = f"over {_HOPELESS_YEARS} years" if years > _HOPELESS_YEARS else spell.years(years)
     return (
-        f"If the gap to {rival} is as large as it looks, settling it would take "
-        f"{'' if years > _HOPELESS_YEARS else 'about '}{need} more out of sample. Until then, "
-        "prefer whichever is simpler or cheaper to trade."
+        f"If the gap to {more.index[0]} is as large as it looks, settling it would take "
+        f"{_time_to_settle(more.iloc[0])} more out of sample. Until then, prefer whichever is "
+        "simpler or cheaper to trade."
     )
+
+
+def _time_to_settle(years: float) -> str:
+    if years > _HOPELESS_YEARS:
+        return f"over {_HOPELESS_YEARS} years"
+    return spell.years(round(years) if years > 3 else years).replace(".0 ", " ")

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from qoverfit.ledger.seals import LOOKS
 from qoverfit.report import spell
 from qoverfit.report.model import Banner, Block, Facts, Text
+from qoverfit.validation.verdict.luck import MIN_TRADES
 
 if TYPE_CHECKING:
     from qoverfit.study.holdout import Outcome
@@ -39,6 +41,8 @@ def _banner(outcome: Outcome) -> Banner:
     opening = f"The candidate {'lost money and ' * (outcome.total_return < 0)}{forecast}"
     if outcome.seen_by:
         return Banner("not a test", f"{opening}, but these bars had been seen before.", "warning")
+    if outcome.kind == "holdout" and outcome.looks > LOOKS:
+        return Banner("not a test", f"{opening}, but the holdout was used up.", "warning")
     if outcome.confirmed:
         return Banner("confirmed", f"{opening}. These bars alone show timing skill.", "good")
     if outcome.standing == "below":
@@ -58,7 +62,7 @@ def _forecast(outcome: Outcome) -> str:
 
 def _test(outcome: Outcome) -> str:
     if not spell.defined(outcome.p_value):
-        return "not run: too few trades"
+        return f"not run: it needs {MIN_TRADES} trades"
     if outcome.looks == 1:
         return f"{spell.p_equals(outcome.p_value)}, on the first look"
     return (

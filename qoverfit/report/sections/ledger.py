@@ -26,7 +26,7 @@ from qoverfit.report.model import (
 if TYPE_CHECKING:
     from qoverfit.ledger import Ledger
     from qoverfit.ledger.entries import Look, Run
-    from qoverfit.ledger.seals import HoldoutState
+    from qoverfit.ledger.store import Record
     from qoverfit.study.study import Study
 
 _TOPIC = "Ledger"
@@ -59,7 +59,7 @@ def sections(study: Study) -> list[Section]:
 
 def document(ledger: Ledger, most: int | None = None) -> Document:
     """A section for each market, listing its latest `most` runs."""
-    markets = [_market(runs, holdout, most) for runs, holdout in ledger.markets()]
+    markets = [_market(record, most) for record in ledger.markets()]
     empty = Section("", "", [Text("It holds no run yet. `qoverfit analyze` records one.")])
     subtitle = f"{ledger.path.name}: {spell.count(len(ledger.runs()), 'run')}"
     return Document("Research ledger", subtitle, markets or [empty])
@@ -123,14 +123,18 @@ def charts() -> Any:
     return import_module("qoverfit.report.charts.ledger")
 
 
-def _market(runs: Sequence[Run], holdout: HoldoutState | None, most: int | None) -> Section:
-    tries, trials, ideas = count_tries(runs)
-    finding = f"{spell.shorten(runs[-1].data, 40)}: {spell.count(tries, 'try', 'tries')}"
+def _market(record: Record, most: int | None) -> Section:
+    tries, trials, ideas = count_tries(record.runs)
+    finding = f"{spell.shorten(record.name, 40)}: {spell.count(tries, 'try', 'tries')}"
     finding += f" and {spell.count(trials, 'trial')}"
     if tries > 1:
         finding += f", which {spell_ideas(ideas)}"
-    state = [Text(str(holdout))] if holdout else []
-    return Section("Tries", finding, [_runs(runs, most), *_race(runs), *state])
+    blocks = [_runs(record.runs, most), *_race(record.runs)]
+    if record.holdout:
+        blocks.append(Text(str(record.holdout)))
+    if record.looks:
+        blocks.append(looks_table(record.looks[-(most or 0) :]))
+    return Section("Tries", finding, blocks)
 
 
 def _race(runs: Sequence[Run]) -> list[Block]:
@@ -153,6 +157,7 @@ def _race(runs: Sequence[Run]) -> list[Block]:
 
 def _runs(runs: Sequence[Run], most: int | None) -> Table:
     shown = tabulate(runs[-(most or 0) :]).reset_index()
+    shown["kind"] = shown["kind"].where(shown["repeats"].isna(), "repeat")
     columns: dict[str, Any] = {
         "run": ("Run", str),
         "name": ("Rule", lambda name: spell.shorten(name, 18)),
@@ -175,5 +180,6 @@ def _runs(runs: Sequence[Run], most: int | None) -> Table:
 def _setting(value: object) -> str:
     if not isinstance(value, dict):
         return str(value)
-    pairs = (f"{name}={json.dumps(each, ensure_ascii=False)}" for name, each in value.items())
+    given = {name: each for name, each in value.items() if each is not None}
+    pairs = (f"{name}={json.dumps(each, ensure_ascii=False)}" for name, each in given.items())
     return ", ".join(spell.shorten(pair, 120) for pair in pairs)
