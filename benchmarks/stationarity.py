@@ -1,4 +1,4 @@
-"""ADF, KPSS and the seasonality test beside statsmodels', and alone on 5 million bars."""
+"""ADF, KPSS and the seasonality test beside their peers, and alone on 5 million bars."""
 
 import warnings
 from functools import partial
@@ -9,7 +9,7 @@ from statsmodels.tsa import stattools
 
 from benchmarks.timing import best_time, race
 from qoverfit.validation.seasonality import equal_means
-from qoverfit.validation.stationarity import adf, kpss
+from qoverfit.validation.stationarity import adf, kpss, stationarity
 
 
 def their_wald(returns, hours, lags):
@@ -18,6 +18,8 @@ def their_wald(returns, hours, lags):
 
 
 def main():
+    from raptorbt._raptorbt import stats_stationarity  # after `timing`, which keeps it offline
+
     warnings.simplefilter("ignore")  # statsmodels warns of every p-value outside its table
     for bars in (2_500, 50_000, 5_000_000):
         returns, hours = np.random.default_rng(0).normal(0, 0.01, bars), np.arange(bars) % 24
@@ -33,6 +35,9 @@ def main():
                 race(work, ours, "statsmodels", theirs)
             else:  # statsmodels' ADF alone would need over 7 GB
                 print(f"{work:<44} {best_time(ours, 1) * 1e3:9.1f} ms")
+        if bars < 1_000_000:
+            both = partial(stationarity, returns), partial(stats_stationarity, returns, 0.05)
+            race(f"ADF and KPSS, {bars:,} bars", both[0], "raptorbt", both[1])
 
 
 if __name__ == "__main__":

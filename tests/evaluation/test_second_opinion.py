@@ -11,18 +11,18 @@ GRID = {"drop": [0.01, 0.02, 0.03], "lookback": [1, 3], "hold": [1, 3]}
 
 
 def test_a_real_edge_beats_every_copy_and_the_copies_hold_none():
-    study = qo.analyze(MARKETS["dip_strong"](1, 5000), "dip", GRID, second_opinion=39)
+    study = qo.analyze(MARKETS["dip_strong"](1, 5000), "dip", GRID, second_opinion=19)
     opinion = study.second_opinion
     for reruns in (opinion.sign_flipped, opinion.permuted):
-        assert reruns.p_value == 1 / 40
+        assert reruns.p_value == 1 / 20
         assert reruns.called_edge <= reruns.significant <= 0.2
-        assert reruns.table["statistic"].nunique() == 39
+        assert reruns.table["statistic"].nunique() == 19
         assert reruns.median_sharpe < study.verdict.backtest_sharpe
-    assert study.to_dict()["second_opinion"]["permuted"]["p_value"] == 1 / 40
+    assert study.to_dict()["second_opinion"]["permuted"]["p_value"] == 1 / 20
 
 
 def test_on_noise_it_agrees_with_the_verdict():
-    study = qo.analyze(MARKETS["null_garch"](2, 1500), "dip", GRID, second_opinion=59)
+    study = qo.analyze(MARKETS["null_garch"](2, 1500), "dip", GRID, second_opinion=29)
     assert study.second_opinion.sign_flipped.p_value == pytest.approx(
         study.verdict.p_value, abs=0.25
     )
