@@ -34,6 +34,8 @@ class Timing:
         is the market's demeaned move divided by its forecast volatility.
     score_floor : what `score_squares` would be if every `u` had its typical size.
     active, active_squares : sums of `(x - mean of x) * (r - mean of r)` and of its square.
+    passive, held_squares : of shape (trials, 1), over the whole history: what the mean of `x` earns
+        from the market, and the sum of squares of that return and the active one together.
     """
 
     score: Floats
@@ -41,19 +43,34 @@ class Timing:
     score_floor: Floats
     active: Floats
     active_squares: Floats
+    passive: Floats
+    held_squares: Floats
 
     @staticmethod
-    def from_bars(score: Floats, floor: Floats, active: Floats, edges: Ints) -> Timing:
+    def from_bars(
+        score: Floats, floor: Floats, active: Floats, edges: Ints, passive: Floats | float = 0.0
+    ) -> Timing:
         """Sum per-bar values of shape (trials, bars); `floor` is a standard deviation."""
         series = (score, score * score, floor * floor, active, active * active)
-        return Timing(*(np.add.reduceat(values, edges[:-1], axis=1) for values in series))
+        by_block = [np.add.reduceat(values, edges[:-1], axis=1) for values in series]
+        held = active + passive
+        totals = held.sum(axis=1) - active.sum(axis=1), np.einsum("ij,ij->i", held, held)
+        return Timing(*by_block, *(total[:, None] for total in totals))
+
+    def regrouped(self, edges: Ints) -> Timing:
+        """With the blocks summed between `edges`, and those outside them dropped."""
+        *by_block, passive, held_squares = vars(self).values()
+        merged = [np.add.reduceat(each[:, : edges[-1]], edges[:-1], axis=1) for each in by_block]
+        kept = (edges[-1] - edges[0]) / self.score.shape[1]
+        return Timing(*merged, *(kept * total for total in (passive, held_squares)))
 
 
 class TimingBasis:
     """The per-bar series of one market that timing returns are made from."""
 
     def __init__(self, moves: Floats, bars_per_year: float) -> None:
-        """`moves` holds the market's return over each scored bar."""
+        """`moves` holds the market's return over each scored bar, in excess of cash."""
+        self.moves, self._total_move = moves, float(moves.sum())
         self.surprise = moves - moves.mean()
         self.weight = 1 / _expected_size(self.surprise, _DECAYS[bars_per_year > 1000])
         shock = self.weight * (moves - np.average(moves, weights=self.weight))
@@ -88,6 +105,8 @@ class TimingBasis:
             score_floor=self.typical_shock**2 * varies * tilts,
             active=linear[surprise] - plain * market[surprise],
             active_squares=spread(surprise2, plain),
+            passive=plain * self._total_move,
+            held_squares=squared[surprise2].sum(axis=1, keepdims=True),
         )
 
     def per_bar(self, positions: Floats) -> tuple[Floats, Floats, Floats]:
@@ -96,6 +115,10 @@ class TimingBasis:
         tilt[np.abs(tilt) < _ROUNDING] = 0.0
         active = (positions - positions.mean(axis=1, keepdims=True)) * self.surprise
         return tilt * self.shock, np.abs(tilt) * self.typical_shock, active
+
+    def passive(self, positions: Floats) -> Floats:
+        """What each trial's mean position earns on each bar."""
+        return np.outer(positions.mean(axis=1), self.moves)
 
 
 def _expected_size(surprise: Floats, decays: tuple[float, ...]) -> Floats:

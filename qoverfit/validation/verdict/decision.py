@@ -16,6 +16,8 @@ LEVEL = 0.05
 WORTHWHILE = 0.3
 #: Data that would usually miss this Sharpe ratio cannot speak against an edge.
 OBVIOUS = 2.0
+#: On a short history even an unlikely edge has a high forecast, so it must also be this likely.
+_LIKELY = 0.5
 
 
 def decide(
@@ -108,10 +110,10 @@ def _figures(verdict: Verdict, evidence: Evidence, p_value: float, searches: flo
 def _case(
     verdict: Verdict, evidence: Evidence, searches: float, beyond_drift: bool, clean: bool
 ) -> Case:
-    winner = evidence.winner
+    winner, stories = evidence.winner, evidence.stories
     if winner is None:
         return Case.NO_TRADES
-    if not evidence.eligible:
+    if stories is None:
         return Case.FEW_TRADES
     if verdict.p_value > LEVEL:
         if winner.trades < luck.MIN_TRADES:
@@ -130,6 +132,8 @@ def _case(
     if verdict.expected_sharpe <= WORTHWHILE:
         before_costs = verdict.expected_sharpe + winner.cost_drag
         return Case.COSTLY if before_costs > WORTHWHILE else Case.SMALL
+    if stories.chance_live(searches) <= _LIKELY:
+        return Case.NARROW
     if winner.total_return <= 0:
         return Case.LOSING
     if not (verdict.drift_separated or beyond_drift):

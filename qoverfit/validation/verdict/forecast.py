@@ -24,8 +24,10 @@ def forecast(
     live, costs = stories.chance_live(searches), winner.cost_drag
     scale = winner.carry / math.sqrt(years)
     mean = stories.mean * scale
-    # Whatever the other trials show, the winner is not expected to beat its own record.
-    record = max(winner.timing_sharpe + costs, 0.0)
+    # Whatever the other trials show, the winner is not expected to beat its own record, and that
+    # is the lower of its positions' and its backtest's: a tight stop can give an edge away.
+    given_away = max(0.0, winner.held_sharpe - winner.sharpe) / winner.risk_ratio
+    record = max(winner.timing_sharpe + costs - given_away, 0.0)
     if live * mean > record:
         mean = record / live
     variance = max(stories.square - stories.mean**2, 0.0) * winner.burstiness * scale**2

@@ -16,6 +16,7 @@ class Case(Enum):
     DECAYED = "decayed", "ended"
     SMALL = "weak", "small"
     COSTLY = "weak", "eaten by costs"
+    NARROW = "weak", "passed narrowly"
     LOSING = "weak", "lost money"
     THIN_WINNER = "weak", "not shown by the winner"
     MAYBE_DRIFT = "weak", "may be drift"
@@ -43,7 +44,8 @@ class Verdict:
     expected_sharpe, expected_range : the forecast for the winner on new data and its 90% range,
         after costs and with the market's drift left out.
     backtest_sharpe, drift, selection : the first less the other two is `expected_sharpe`. Taking
-        the market out removes risk as well as return, so `drift` can be negative.
+        the market out removes risk as well as return, so `drift` can be negative. It also holds
+        whatever the assumed fills of stops add.
     expected_with_drift : the forecast for the account itself, if the market keeps its drift.
     detectable_sharpe : the least edge, before costs, that `years` of history and this grid would
         detect four times in five.

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from qoverfit._arrays import Ints
-from qoverfit.blocks import BlockTable, Chunks, Timing, block_sums, even_edges
+from qoverfit.blocks import BlockTable, Chunks, block_sums, even_edges
 from qoverfit.errors import InputError
 from qoverfit.validation.verdict.decision import decide
 from qoverfit.validation.verdict.evidence import Evidence, Scales, Tally, merge
@@ -72,6 +72,6 @@ def _regroup(table: BlockTable, edges: Ints) -> BlockTable:
     return BlockTable(
         ids=table.ids,
         bars_per_year=table.bars_per_year,
-        timing=Timing(*(block_sums(values, edges) for values in vars(timing_of(table)).values())),
+        timing=timing_of(table).regrouped(edges),
         **{name: block_sums(getattr(table, name), edges) for name in sums},  # type: ignore[arg-type]
     )

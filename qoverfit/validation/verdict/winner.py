@@ -22,11 +22,13 @@ class Winner:
     sharpe, total_return : of the backtest.
     timing_sharpe : after costs, with the market's drift left out.
     cost_drag : what costs take off `timing_sharpe`.
-    passive_sharpe : the part of `sharpe` that holding its average position would have earned.
+    held_sharpe : of its positions from open to open, after costs. It differs from `sharpe` by what
+        the fills of stops and the sizing of trades add.
+    passive_sharpe : the part of `held_sharpe` that its average position would have earned.
     carry : the share of `z` that an unweighted Sharpe ratio keeps: the correlation of its timing
         returns with and without the volatility weights.
     burstiness : by how much its timing returns come in runs; 1 when they do not.
-    risk_ratio : the volatility of its timing returns over that of its backtest.
+    risk_ratio : the volatility of its timing returns over that of its positions.
     """
 
     trades: float
@@ -36,6 +38,7 @@ class Winner:
     total_return: float
     timing_sharpe: float
     cost_drag: float
+    held_sharpe: float
     passive_sharpe: float
     carry: float
     burstiness: float
@@ -46,9 +49,9 @@ class Winner:
         """Read a table of one trial."""
         timing, own = timing_of(row), standardise(row, min_trades=0)
         sharpe, net = float(scores.sharpe(row)[0]), timing_sharpe(row, slice(None))
-        scatter = float(row.squares.sum() - row.returns.sum() ** 2 / row.bars.sum())
-        timing_scatter = float(timing.active_squares.sum())
-        risk_ratio = math.sqrt(timing_scatter / scatter) if math.isfinite(sharpe) else math.nan
+        timing_scatter, held = float(timing.active_squares.sum()), float(timing.held_squares.sum())
+        passive = _per_risk(timing.passive.sum(), held, row.years)
+        risk_ratio = math.sqrt(timing_scatter / held) if held > 0 else math.nan
         active = timing.active[0] - timing.active.mean()
         return Winner(
             trades=float(round_trips(row, trades_known)[0]),
@@ -58,7 +61,8 @@ class Winner:
             total_return=float(scores.total_return(row)[0]),
             timing_sharpe=net,
             cost_drag=_per_risk(row.costs.sum(), timing_scatter, row.years),
-            passive_sharpe=sharpe - float(np.nan_to_num(net)) * risk_ratio,
+            held_sharpe=passive + float(np.nan_to_num(net)) * risk_ratio,
+            passive_sharpe=passive,
             carry=max(_per_risk(own.columns.sum(axis=0) @ active, active @ active, 1.0), 0.0),
             burstiness=float(own.burstiness.max(initial=1.0)),
             risk_ratio=risk_ratio,

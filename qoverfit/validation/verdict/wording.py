@@ -9,12 +9,16 @@ from qoverfit.validation.verdict.luck import MIN_TRADES
 from qoverfit.validation.verdict.result import Case, Verdict
 from qoverfit.validation.verdict.winner import Winner
 
+#: A difference in Sharpe ratio that is worth a mention.
+_NOTABLE = 0.15
+
 _SENTENCES = {
     Case.EDGE: "The edge looks real ({p}): expect a Sharpe of about {expected}",
     Case.DECAYED: "The timing looks real ({p}), but it has faded and may have stopped working",
     Case.SMALL: "The timing looks real ({p}), but small: expect a Sharpe of about {expected}",
     Case.COSTLY: "The timing looks real ({p}), but costs leave a Sharpe of about {expected}",
-    Case.LOSING: "The timing looks real ({p}), but it did not make up for the market's move",
+    Case.NARROW: "The timing passes the test ({p}), but too narrowly to count on",
+    Case.LOSING: "The timing looks real ({p}), but it was not turned into a profit",
     Case.THIN_WINNER: "Some trials seem to time the market ({p}), but the winner trades too "
     "rarely to show that it does",
     Case.MAYBE_DRIFT: "The profit looks like more than luck ({p}), but holding a rising market "
@@ -35,6 +39,7 @@ NEXT_STEPS = {
     Case.DECAYED: "Find out what changed, and do not trade it until recent data shows it again.",
     Case.SMALL: "Try the same rule on related markets: a small edge is worth more across several.",
     Case.COSTLY: "Look for cheaper execution, or a version of the rule that trades less.",
+    Case.NARROW: "Keep these settings fixed, and test them on more history or other markets.",
     Case.LOSING: "Try it with the market hedged, or trading both sides.",
     Case.THIN_WINNER: "Prefer a trial that trades more often, and test that one on new data.",
     Case.MAYBE_DRIFT: "Give the market's prices or a benchmark, so that drift can be taken out.",
@@ -66,7 +71,7 @@ def reasons(
         return ("With no trades there is no p-value and no forecast.",)
     lines = (
         _test(verdict, evidence, trials) + _trades(winner),
-        _way_down(case, verdict),
+        _way_down(case, verdict, winner),
         _outlook(verdict, winner),
         _decay(case, verdict),
         _power(verdict),
@@ -98,11 +103,13 @@ def _trades(winner: Winner) -> str:
     return ""
 
 
-def _way_down(case: Case, verdict: Verdict) -> str:
+def _way_down(case: Case, verdict: Verdict, winner: Winner) -> str:
     if math.isnan(verdict.backtest_sharpe):
         return "The winner's returns do not vary, so it has no Sharpe ratio."
     steps = [f"The backtest's Sharpe is {_n(verdict.backtest_sharpe)}"]
-    if verdict.drift_separated and abs(verdict.drift) < 0.01:
+    if abs(winner.held_sharpe - winner.sharpe) > _NOTABLE:
+        steps.append(f"without its stops' fills or its sizing it is {_n(winner.held_sharpe)}")
+    if verdict.drift_separated and abs(verdict.drift) < 0.01 and len(steps) == 1:
         steps.append("the market's own move explains none of it")
     elif verdict.drift_separated:
         timing = verdict.backtest_sharpe - verdict.drift
