@@ -1,4 +1,4 @@
-"""Timing returns where positions are unknown: a trial's returns less its usual part of the market's.
+"""Timing returns where positions are unknown: a trial's returns less its part of the market's.
 
 A trial that holds `x` earns `x r`, so taking off `r` times its mean position leaves what `timing`
 would compute from `x` itself, but for costs. The mean position is estimated from the returns.
@@ -20,33 +20,42 @@ _PASSIVE = 0.01
 
 
 class Hedge:
-    """Takes one market, or none, out of trials' returns in excess of cash."""
+    """Takes one market out of trials' returns in excess of cash."""
 
-    def __init__(self, moves: Floats | None, bars_per_year: float) -> None:
-        self.moves = moves
-        if moves is None:
-            return
+    def __init__(self, moves: Floats, bars_per_year: float) -> None:
         basis = TimingBasis(moves, bars_per_year)
-        self.weight = basis.weight
-        shock = basis.shock / (basis.typical_shock or 1.0)
+        self.moves, self.weight = moves, basis.weight
+        own = self.weight * (moves - np.average(moves, weights=self.weight))
+        unit = basis.typical_shock or 1.0
+        squares = (own / unit) ** 2
         # Least squares would weigh a bar's position by its squared move, and so miss the mean of a
         # rule that prefers calm days. Dividing by the move weighs all but the smallest alike.
-        self.lens = shock / (shock**2 + _SMALL_MOVE) * self.weight
-        self.seen = np.minimum(shock**2 / _SMALL_MOVE, 1.0)
+        inverse = 1 / (squares + _SMALL_MOVE)
+        self.lens = own * inverse * self.weight
+        # Whatever the basis adds to a shock reaches a trial through the position that it implies.
+        implied = own * inverse / (unit**2 * np.mean(squares * inverse) or 1.0)
+        self.correction = 1 + implied * (basis.shock - own)
+        # Weights that give the variance had every move been of typical size. They leave alone the
+        # risk that does not come from the market, which shows on the bars where it hardly moved.
+        parts = np.array([inverse, squares < _SMALL_MOVE / 2])
+        sums = np.array([np.ones(len(moves)), squares])
+        self.typical = np.linalg.lstsq(sums @ parts.T, sums.sum(axis=1))[0] @ parts
 
     def timing(self, excess: Floats, present: Bools | None, edges: Ints) -> Timing:
         """Of trials (rows) that are 0 wherever they are not `present`."""
-        score = active = excess
-        if self.moves is not None:
-            score = self.weight * self._less_market(excess, present, self.weight)
-            active = self._less_market(excess, present, np.ones(len(self.weight)))
-        left = active.var(axis=1)
-        timed = left > np.maximum(_PASSIVE * excess.var(axis=1), NO_VARIANCE * _squares(excess))
-        score, active = score * timed[:, None], active * timed[:, None]
-        return Timing.from_bars(score, score * np.sqrt(_smoothing(score))[:, None], active, edges)
+        score = self.weight * self._less_market(excess, present, self.weight)
+        active = self._less_market(excess, present, np.ones(len(self.weight)))
+        squares = score * score
+        shortfall = squares @ self.typical / np.maximum(squares.sum(axis=1), 1e-300)
+        return _timing(
+            excess,
+            score * self.correction,
+            active,
+            np.sqrt(np.maximum(shortfall, 1.0))[:, None],
+            edges,
+        )
 
     def _less_market(self, excess: Floats, present: Bools | None, weight: Floats) -> Floats:
-        assert self.moves is not None
         lens = self.lens * weight
         lens -= lens.mean()  # so that a steady gain is not taken for a position
         if present is None:
@@ -56,18 +65,18 @@ class Hedge:
         return excess - (excess @ lens / np.where(scale, scale, np.inf))[:, None] * moves
 
 
-def _squares(values: Floats) -> Floats:
-    return np.einsum("ij,ij->i", values, values) / values.shape[1]
+def unhedged(excess: Floats, present: Bools | None, edges: Ints) -> Timing:
+    """In place of `Hedge.timing` where the market is unknown: drift is left in."""
+    return _timing(excess, excess, excess, 1.0, edges)
 
 
-def _smoothing(returns: Floats) -> Floats:
-    """By how much autocorrelation, beyond what chance gives, widens the variance of a sum.
-
-    Stale marks and overlapping periods smooth returns, which would make luck look like skill.
-    """
-    centred = returns - returns.mean(axis=1, keepdims=True)
-    products = centred[:, 1:] * centred[:, :-1]
-    beyond = products.sum(axis=1) - 2 * np.sqrt(np.einsum("ij,ij->i", products, products))
-    scatter = np.einsum("ij,ij->i", centred, centred)
-    rho = np.clip(beyond / np.where(scatter, scatter, 1.0), 0.0, 0.99)
-    return (1 + rho) / (1 - rho)
+def _timing(
+    excess: Floats, score: Floats, active: Floats, caution: Floats | float, edges: Ints
+) -> Timing:
+    """`caution` multiplies each trial's standard deviation."""
+    mean, variance = excess.mean(axis=1), excess.var(axis=1)
+    timed = active.var(axis=1) > _PASSIVE * variance
+    timed &= variance > NO_VARIANCE * mean**2
+    if not timed.all():
+        score, active = score * timed[:, None], active * timed[:, None]
+    return Timing.from_bars(score, score * caution, active, edges, passive=excess - active)

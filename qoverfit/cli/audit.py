@@ -7,7 +7,7 @@ import click
 
 from qoverfit.cli import options
 from qoverfit.cli.output import present
-from qoverfit.cli.reading import column_pairs
+from qoverfit.cli.reading import OPTIONS, column_pairs
 
 _KINDS = click.Choice(
     ["returns", "percent", "log", "equity", "profit", "cumulative_return", "cumulative_profit"]
@@ -41,12 +41,8 @@ _reading_options = options.grouped(
         callback=column_pairs,
         help="Which column is the time, trial, value, entry_time or exit_time. Repeatable.",
     ),
-    date_format=click.option(
-        "--date-format", metavar="FORMAT", help="dmy, mdy, ymd, or a format such as %d/%m/%Y."
-    ),
-    timezone=click.option(
-        "--timezone", metavar="ZONE", help="The zone of stamps without an offset.  [default: UTC]"
-    ),
+    date_format=OPTIONS["date_format"],
+    timezone=OPTIONS["timezone"],
 )
 
 

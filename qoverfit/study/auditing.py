@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
-from functools import partial
 from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -26,9 +26,9 @@ from qoverfit.performance import cash_per_bar
 from qoverfit.study.command import command_line
 from qoverfit.study.imported import Imported
 from qoverfit.study.judging import Judging, Split
+from qoverfit.study.scrutiny import Scrutiny
 from qoverfit.study.study import Study
-from qoverfit.validation.inputs import between, whole
-from qoverfit.validation.verdict import decide
+from qoverfit.validation.inputs import between
 
 if TYPE_CHECKING:
     from qoverfit.ledger import Ledger
@@ -62,7 +62,7 @@ def audit(
     results : a DataFrame or file with a column of returns or equity per trial, a long table or a
         list of trades; or a folder, list or dict with one trial in each. All are net of costs.
     prices : the market that was traded, as `load_prices` takes it, or a list for a basket.
-    benchmark : its returns or equity instead: a Series, a file, or a column of `results`.
+    benchmark : its returns, equity or prices instead: a Series, a file, or a column of `results`.
     trials : how many were tried in all, if `results` holds only some.
     cash_rate : the annual interest; by default, what the trials earn while flat.
     objective, min_trades, split, folds, seed : see `Judging`. `min_trades` is 10 for a list of
@@ -118,9 +118,17 @@ def audit(
         cash=cash_per_bar(between(cash_rate, "cash_rate"), per_year),
         path=judging.needs_path,
     )
-    study = Study(source, judging, trades_known=known, cash_rate=cash_rate, markets=markets)
-    notes += _judge(study, trials)
-    study.notes = [*notes, *study.notes]
+    judge = Scrutiny.of(source, judging, trials)
+    study = Study(
+        source,
+        judging,
+        judge=judge,
+        trades_known=known,
+        cash_rate=cash_rate,
+        markets=markets,
+        notes=[*judge.notes, *notes],
+    )
+    study.evidence = judge.tighten(study.evidence)
     study.options |= {"trials": trials, "cash_rate": cash_rate}
     if admission:
         study.record(admission, "audit", note)
@@ -137,7 +145,9 @@ def _benchmark_prices(benchmark: Any, reading: Reading) -> pd.DataFrame:
     try:
         returns = read_results(benchmark, Reading(date_format=reading.date_format)).returns
     except InputError as error:
-        raise InputError(f"In the benchmark: {error} Prices go in prices=, or --prices.") from error
+        with suppress(InputError):
+            return alignment.basket_prices(read_markets(benchmark))
+        raise InputError(f"In the benchmark: {error}") from error
     if returns.shape[1] != 1:
         raise InputError(f"The benchmark has {returns.shape[1]} columns of numbers. Give one.")
     return alignment.prices_of(returns.iloc[:, 0].dropna())
@@ -175,29 +185,6 @@ def _bars_per_year(index: pd.Index, given: float | None) -> float:
             "bars_per_year (--bars-per-year), such as 252 for trading days."
         )
     return Clock(index).bars_per_year
-
-
-def _judge(study: Study, trials: int | None) -> list[str]:
-    """Let the verdict allow for unseen trials and for drift left in; returns what to note."""
-    notes, source, seen = [], study.source, study.census.trials
-    if trials is not None and (trials := whole(trials, "trials")) < seen:
-        raise InputError(f"trials={trials} is fewer than the {seen:,} in the results. Count all.")
-    if trials is None and seen == 1:
-        notes.append("Judged as the only one tried. If you tried others, say how many: --trials N.")
-    separated = source.benchmark is not None
-    if source.benchmark is not None and study.winner is not None:
-        separated = (
-            alignment.fit(source.returns(study.winner), source.benchmark) >= alignment.TRACKS
-        )
-        if not separated:
-            notes.append(
-                "The winner hardly moves with the market given, so that cannot stand for its "
-                "drift. Check that it is the one traded, and the time zone."
-            )
-    unseen = None if trials in (None, seen) else trials
-    study.judge = partial(decide, trials=unseen, drift_separated=separated)
-    study.verdict = study.judge(study.evidence)
-    return notes
 
 
 def _file(source: Any, stand_in: str) -> str | None:

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from qoverfit._arrays import Floats, Ints
+from qoverfit._arrays import Bools, Floats, Ints
 from qoverfit.blocks import BlockTable, KeptChunks, block_sums
-from qoverfit.blocks.hedged import Hedge
+from qoverfit.blocks.hedged import Hedge, unhedged
 from qoverfit.blocks.summary import Census, summarise
 
 #: Returns summed at a time: few enough to stay in the cache.
@@ -48,10 +48,13 @@ class Imported:
         self._labels, self._cash = returns.columns.to_frame(index=False), cash
         self._returns = np.ascontiguousarray(returns.to_numpy().T)
 
-        hedge = Hedge(None if benchmark is None else benchmark - cash, bars_per_year)
+        self.trades_known = trades is not None
+        self._timing = (
+            unhedged if benchmark is None else Hedge(benchmark - cash, bars_per_year).timing
+        )
         step = max(1, _CELLS // len(returns))
         rows = (self._returns[at : at + step] for at in range(0, len(self._returns), step))
-        table = BlockTable.stack([self._sum(each, hedge, bars_per_year, path) for each in rows])
+        table = BlockTable.stack([self._sum(each, bars_per_year, path) for each in rows])
         table = replace(table, ids=np.arange(len(table)))
         if trades is not None:
             counts = np.zeros(table.trades.shape)
@@ -75,6 +78,13 @@ class Imported:
     def returns(self, trial: int) -> Floats:
         return np.nan_to_num(self._returns[trial], nan=self._cash)
 
+    def bars_held(self, trial: int) -> int:
+        """How long a trial was in the market; all the time, if its returns do not tell."""
+        held = self._held(self.returns(trial))
+        # Lone returns may be whole trades, booked when they closed.
+        lumpy = 2 * np.count_nonzero(held[1:] & held[:-1]) < held.sum()
+        return len(held) if self.trades_known or lumpy else int(held.sum())
+
     def positions(self, trial: int) -> None:
         return None
 
@@ -89,13 +99,17 @@ class Imported:
             ]
         )
 
-    def _sum(self, returns: Floats, hedge: Hedge, bars_per_year: float, path: bool) -> BlockTable:
+    def _held(self, returns: Floats) -> Bools:
+        """A bar that earns nothing, or about the interest (a weekend's at most), holds nothing."""
+        interest = np.abs(returns - 2 * self._cash) < 2 * abs(self._cash)
+        return (returns != 0) & ~interest
+
+    def _sum(self, returns: Floats, bars_per_year: float, path: bool) -> BlockTable:
         cash, present = self._cash, ~np.isnan(returns)
         whole = present.all()
         returns = returns if whole else np.where(present, returns, cash)
         table = BlockTable.from_returns(returns, self.edges, bars_per_year, cash=cash, path=path)
-        if cash:  # a bar that earns only interest holds nothing
-            held = (np.abs(returns - cash) > 2.5 * abs(cash)) & (returns != 0)
-            table = replace(table, exposure=block_sums(held, self.edges))
-        timing = hedge.timing(returns - cash, None if whole else present, self.edges)
+        if cash:
+            table = replace(table, exposure=block_sums(self._held(returns), self.edges))
+        timing = self._timing(returns - cash, None if whole else present, self.edges)
         return replace(table, timing=timing)

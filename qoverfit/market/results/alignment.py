@@ -16,7 +16,7 @@ from qoverfit.market.market import Market
 _CLEARLY = 0.02
 #: The least `fit` at which results count as made in a market.
 TRACKS = 0.5
-_SAMPLE = 16
+_SAMPLE = 8
 _SAMPLE_BARS = 20_000
 
 
@@ -78,6 +78,8 @@ def market_returns(returns: pd.DataFrame, prices: pd.DataFrame) -> tuple[Floats,
         found = float(np.mean([fit(trial, moves) for trial in trials]))
         if best is None or found > max(best_fit + _CLEARLY, TRACKS / 2):
             best, best_fit, how = moves, found, name
+        if best_fit > 1 - _CLEARLY:
+            break
     assert best is not None
     if np.isnan(best).mean() > 0.5:
         raise InputError(
@@ -111,7 +113,9 @@ def _readings(
 ) -> Iterator[tuple[str, Floats]]:
     """Each way of lining up, the plainest first, with the words for it."""
     opens, closes = prices["open"].to_numpy(), prices["close"].to_numpy()
-    edges = np.concatenate(([stamps[0] - step], stamps, stamps[-1] + [step, 2 * step]))
+    # The bar before the first may lie beyond a weekend.
+    earlier = known[known <= stamps[0] - step].max(initial=min(known[0], stamps[0]) - step)
+    edges = np.concatenate(([earlier], stamps, stamps[-1] + [step, 2 * step]))
     covered = (stamps > known[0] - step) & (stamps < known[-1] + max(step, their_step))
 
     def over(levels: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""Trades to returns per bar: marked to market if there are prices, or else booked at their exits."""
+"""Trades to returns per bar: marked to market if there are prices, else booked at their exits."""
 
 from __future__ import annotations
 
@@ -78,7 +78,7 @@ def _calendar(frame: pd.DataFrame) -> pd.DatetimeIndex:
     if (exits[-1] - first).days < _FEWEST_DAYS:
         return pd.date_range(first.replace(minute=0, second=0), exits[-1], freq="h")
     days = pd.date_range(first.normalize(), exits[-1])
-    return days if (exits.dayofweek > 4).any() else days[days.dayofweek < 5]
+    return days if (exits.day_of_week > 4).any() else days[days.day_of_week < 5]
 
 
 def _bars(index: pd.DatetimeIndex, times: pd.Series) -> Ints:

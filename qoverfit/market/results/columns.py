@@ -10,8 +10,8 @@ from qoverfit.errors import unknown
 from qoverfit.market.results.records import Reading
 from qoverfit.market.tables.clocks import in_zone
 from qoverfit.market.tables.dated import clock_column
-from qoverfit.market.tables.numbers import is_blank, is_number
-from qoverfit.market.tables.table import Table, sample, words
+from qoverfit.market.tables.numbers import is_number
+from qoverfit.market.tables.table import Table, is_blank, sample, words
 from qoverfit.market.tables.times import parse_times
 
 _EQUITY = r"equity|balance|nav|capital|wealth|net worth|(?:portfolio|account|total) value"

@@ -38,6 +38,7 @@ def read_curves(table: Table, reading: Reading, labels: pd.Index | None = None) 
     times = None if time is None else columns.read_times(table, time, reading)
     timing = (time, time and clock_column(table, time))
     names = [name for name in frame.columns if name not in timing and not _counts(frame[name])]
+    names = [name for name in names if frame[name].notna().any()]
     trial = columns.chosen(table, reading, "trial")
     if trial is None and (trial := columns.named(table, columns.TRIAL)):
         trial = trial if trial in names and _repeats(frame[trial], times) else None
@@ -97,7 +98,12 @@ def _is_aside(name: str) -> bool:
 
 def _counts(cells: pd.Series) -> bool:
     """Whether a column only numbers the rows."""
-    if cells.dtype.kind not in "iuf" or len(cells) < 3 or cells.iloc[0] % 1:
+    if (
+        cells.dtype.kind not in "iuf"
+        or len(cells) < 3
+        or cells.hasnans
+        or not float(cells.iloc[0]).is_integer()
+    ):
         return False
     steps = np.diff(cells.to_numpy(np.float64, na_value=np.nan))
     return bool((steps == 1).all() or (steps == -1).all())
@@ -114,7 +120,7 @@ def _repeats(cells: pd.Series, times: pd.DatetimeIndex | None) -> bool:
 def _value_columns(table: Table, reading: Reading, numeric: list[str]) -> list[str]:
     if value := columns.chosen(table, reading, "value"):
         return [value]
-    priced = columns.named(table, r"(?:adj )?close|price") is not None
+    priced = len(numeric) > 1 and columns.named(table, r"(?:adj )?close|price") is not None
     kept = [n for n in numeric if not (_is_aside(n) or (priced and _PRICE.fullmatch(words(n))))]
     if not kept:
         held = "prices, not results: `analyze` runs a rule on prices" if priced else "no numbers"
@@ -144,7 +150,7 @@ def _long_roles(
     if keys and len(varied) > 1:
         raise InputError(
             f"Any of the columns {listed(varied)} may hold the trials' results. "
-            f"Say which, as with --column value=NAME."
+            "Say which, as with --column value=NAME."
         )
     return (varied, keys) if keys else (values, [])
 
@@ -157,6 +163,10 @@ def _pivot(
         raise refusal(frame[keys[0]], int(empty.argmax()), "names no trial. Fill it in.")
     groups = frame.groupby(keys, sort=False, dropna=False, observed=True)
     trials = groups.ngroup().to_numpy()
+    rows = np.bincount(trials)
+    if rows.min() == 1 and np.median(rows) >= _ROWS_PER_TRIAL:
+        stray = int((trials == rows.argmin()).argmax())
+        raise refusal(frame[keys[0]], stray, "is a trial with no other row. Correct or delete it.")
     bars, index = pd.factorize(groups.cumcount() if times is None else times, sort=True)
     check_size(len(index), groups.ngroups)
     numbers = parse_numbers(frame[value], table.decimal)
@@ -200,7 +210,11 @@ def _labels(table: Table, names: list[str], labels: pd.Index | None) -> pd.Index
         if places.min() >= 0:
             return parameter_names(labels[places])
     if table.levels:
-        return parameter_names(pd.MultiIndex.from_tuples([table.levels[name] for name in names]))
+        cells = pd.DataFrame([table.levels[name] for name in names])
+        numbers = cells.apply(pd.to_numeric, errors="coerce")
+        levels = [cells[at] if numbers[at].hasnans else numbers[at] for at in cells]
+        given = table.level_names or [None] * len(levels)
+        return parameter_names(pd.MultiIndex.from_arrays(levels, names=given))
     return pd.Index(names, name="trial")
 
 

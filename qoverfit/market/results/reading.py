@@ -31,7 +31,7 @@ def read_results(source: Any, reading: Reading, prices: pd.DataFrame | None = No
         names = found.frame["trial"].fillna(name_of(source))
         return book(replace(found, frame=found.frame.assign(trial=names)), reading.capital, prices)
     if len(found.frame) < 2:
-        raise InputError(f"The results have {len(found.frame)} rows. Give a row for every bar.")
+        raise InputError("The results have only one row. Give a row for every bar.")
     returns, notes = to_returns(found, reading.kind, reading.capital)
     market = None
     if found.benchmark is not None:
@@ -97,7 +97,7 @@ def _read_path(path: Path, reading: Reading) -> Curves | Trades:
         table = read_table(path)
         return read_trades(table, reading) or read_curves(table, reading)
     except InputError as error:
-        raise InputError(f"{path.name}: {error}" if path.exists() else str(error)) from error
+        raise InputError(f"{path.name if path.exists() else path}: {error}") from error
 
 
 def _holds_table(path: Path) -> bool:

@@ -13,15 +13,24 @@ from qoverfit.errors import InputError
 from qoverfit.market.results import columns
 from qoverfit.market.results.records import Reading, Trades
 from qoverfit.market.tables.dated import time_column
-from qoverfit.market.tables.numbers import is_blank, parse_numbers
-from qoverfit.market.tables.table import Table, listed, quoted, refusal, sample, words
+from qoverfit.market.tables.numbers import parse_numbers
+from qoverfit.market.tables.table import (
+    Table,
+    counted,
+    is_blank,
+    listed,
+    quoted,
+    refusal,
+    sample,
+    words,
+)
 
 _WHEN = r"(?:date time|datetime|timestamp|time|date|dt|at)"
 _OPEN, _CLOSE = r"(?:entry|entered|open|opened|opening)", r"(?:exit|exited|close|closed|closing)"
 _SIDE = r"side|direction|type|long short|market pos\w*"
 _SIZE = r"(?:position )?(?:size|qty|quantity|shares|lots|contracts)(?: qty)?"
 _NUMBER = r"(?:trade|ticket|deal)(?: id| no| num| number)?"
-_LEG = re.compile(r"\s*(entry|exit)\b", re.I)
+_LEG = re.compile(r"^\s*(entry|exit)\b", re.I)
 
 
 def read_trades(table: Table, reading: Reading) -> Trades | None:
@@ -44,13 +53,14 @@ def read_trades(table: Table, reading: Reading) -> Trades | None:
     trades = pd.DataFrame({"side": _sides(table), **_earnings(table, reading)}, index=frame.index)
     trial = columns.chosen(table, reading, "trial") or columns.named(table, columns.TRIAL)
     trades["trial"] = frame[trial].astype(str) if trial else None
+    _check_once(table, trades.drop(columns="side"))
     traded = trades.drop(columns="trial").notna().all(axis=1)
     if not traded.any():
         raise InputError("The list holds no trade with a result.")
     if not traded.all():
         notes.append(
-            f"Left out {(~traded).sum():,} rows without a side or a result, from row "
-            f"{frame.index[traded.argmin()]}."
+            f"Left out {counted(int((~traded).sum()), 'row')} without a side or a result, from "
+            f"row {frame.index[traded.argmin()]}."
         )
     frame, trades = frame[traded], trades[traded]
 
@@ -62,11 +72,11 @@ def read_trades(table: Table, reading: Reading) -> Trades | None:
         raise InputError(f"No trade has a time in the column {quoted(exit_)}.")
     times = columns.to_times(stamps, table, reading)
     trades["exit"] = times[np.where(closed, closed.cumsum() - 1, times.argmax())]
-    trades["entry"] = times[closed.sum() :] if entry else trades["exit"].where(np.array(False))
+    trades["entry"] = times[closed.sum() :] if entry else trades["exit"].shift(len(trades))
     if (backwards := (trades["entry"] > trades["exit"]).to_numpy()).any():
         raise refusal(frame[exit_], int(backwards.argmax()), "is before the trade's entry.")
     if not closed.all():
-        notes.append(f"Counted {(~closed).sum():,} open trades as closed at the last time listed.")
+        notes.append(f"Took {counted(int((~closed).sum()), 'open trade')} as closed at the end.")
     return Trades(trades, tuple(notes))
 
 
@@ -82,12 +92,26 @@ def _is_per_bar(table: Table, marked: str) -> bool:
 
 
 def _legs_column(table: Table) -> str | None:
+    """The column that says of each row whether it is an entry or an exit."""
     for name, dtype in table.frame.dtypes.items():
-        if dtype.kind == "O":
-            legs = [_LEG.match(str(cell)) for cell in table.frame[name].iloc[:20]]
-            if all(legs) and len({leg[1].lower() for leg in legs if leg}) == 2:
-                return str(name)
+        cells = table.frame[name]
+        if dtype.kind == "O" and cells.iloc[:20].astype(str).str.match(_LEG, na=False).mean() > 0.7:
+            leg = cells.astype(str).str.extract(_LEG, expand=False).str.lower()
+            if leg.nunique() < 2:
+                continue
+            if leg.hasnans:
+                raise refusal(cells, int(leg.isna().argmax()), "is neither an entry nor an exit.")
+            return str(name)
     return None
+
+
+def _check_once(table: Table, earnings: pd.DataFrame) -> None:
+    """Refuse a list that gives each result twice without saying which row is the exit."""
+    if number := columns.named(table, _NUMBER):
+        again = earnings.assign(number=table.frame[number]).duplicated().to_numpy()
+        if again.mean() > 0.45:
+            problem = "repeats a trade and its result. Keep only the rows of exits."
+            raise refusal(table.frame[number], int(again.argmax()), problem)
 
 
 def _paired(table: Table, legs: str, reading: Reading) -> Table:

@@ -11,7 +11,7 @@ from qoverfit._arrays import Floats
 from qoverfit.errors import InputError
 from qoverfit.market.clock import Clock
 from qoverfit.market.results.records import KINDS, Curves
-from qoverfit.market.tables.table import quoted
+from qoverfit.market.tables.table import counted, quoted
 
 #: Annual volatility, taking the numbers as fractions. Returns lie below the first, and percentages
 #: between the other two.
@@ -19,7 +19,7 @@ _WILDEST_RETURNS, _CALMEST_PERCENT, _WILDEST_PERCENT = 2.0, 5.0, 200.0
 #: Numbers headed "%" that are calmer than this may be a spreadsheet's formatted fractions.
 _CALMEST_HEADED_PERCENT = 0.6
 #: How many trials are looked at to decide.
-_SAMPLE = 64
+_SAMPLE = 24
 
 
 def to_returns(
@@ -38,7 +38,7 @@ def to_returns(
         if gaps := int(inside.sum()):
             level = kind == "equity" or kind.startswith("cumulative")
             values = np.where(inside, frame.ffill().to_numpy().T if level else 0.0, values)
-            notes.append(f"Took {gaps:,} missing values inside trials' spans for flat bars.")
+            notes.append(f"Took {counted(gaps, 'missing value')} within a trial for no change.")
 
     index = frame.index
     if kind == "equity":
@@ -123,7 +123,7 @@ def _detect(frame: pd.DataFrame, hint: str | None) -> str:
 
 
 def _shape(values: Floats) -> str:
-    """ "steps" if each value stands alone, "equity" or "total" if it builds on the last."""
+    """Whether values stand alone ("steps", "factors") or build up ("equity", "total")."""
     steps = np.diff(values)
     early = np.abs(steps[steps != 0][:20]).mean()
     if values[0] > 3 * early and (values > 0).mean() > 0.5 and values.min() >= -values[0]:
@@ -163,8 +163,9 @@ def _steps(series: list[Floats], sizes: Floats, hint: str | None, names: pd.Inde
             return "log" if hint == "log" else "returns"
         if size >= _CALMEST_HEADED_PERCENT:
             return hint
-    elif lowest >= -100 and (size <= _WILDEST_PERCENT or hint == "percent"):
-        if hint == "percent" or size >= _CALMEST_PERCENT or overdrawn.mean() >= 0.5:
+    elif lowest >= -100:
+        too_wild = size >= _CALMEST_PERCENT or overdrawn.mean() >= 0.5
+        if hint == "percent" or (too_wild and size <= _WILDEST_PERCENT):
             return "percent"
     widest = int(sizes.argmax())
     value = series[widest][np.abs(series[widest]).argmax()]

@@ -1,4 +1,4 @@
-"""The established statistics beside their fastest peers: `python -m benchmarks.statistics`."""
+"""The established statistics beside their fastest peers: `python -m benchmarks.established`."""
 
 from functools import partial
 from timeit import timeit
@@ -63,6 +63,32 @@ def across_trials(wide: np.ndarray) -> None:
     )
 
 
+def beside_raptorbt(wide: np.ndarray) -> None:
+    import raptorbt  # after `timing`, which stops it from looking for a newer version
+    import raptorbt.stats
+
+    wide = np.ascontiguousarray(wide[:, :200])  # the most that it takes
+    trials = {str(number): column.copy() for number, column in enumerate(wide.T)}
+    race(
+        "PBO, 2,560 × 200, 16 blocks",
+        lambda: stats.pbo(wide, blocks=16),
+        "raptorbt",
+        lambda: raptorbt.stats.pbo_cscv(trials, splits=16),
+    )
+    race(
+        "SPA, 2,560 × 200",
+        lambda: stats.spa(wide),
+        "raptorbt",
+        lambda: raptorbt.stats.spa_test(trials, reps=REPS, seed=0),
+    )
+    race(
+        "Bootstrap ranges, 2,560",
+        lambda: stats.bootstrap_ranges(trials["0"], block=5),
+        "raptorbt",
+        lambda: raptorbt._raptorbt.stationary_bootstrap(trials["0"], draws=REPS, block=5, seed=0),
+    )
+
+
 def one_series(series: pd.Series) -> None:
     values = series.to_numpy()
     race(
@@ -110,5 +136,6 @@ if __name__ == "__main__":
     noise = random.normal(0, 0.01, (BARS, 1000))
     with threadpool_limits(1):
         across_trials(noise)
+        beside_raptorbt(noise)
         one_series(pd.Series(noise[:, 0].copy(), pd.date_range("2015-01-01", periods=BARS)))
         adjustments(random.random(1000))
