@@ -16,6 +16,7 @@ from qoverfit.engine.simulation import Simulation
 from qoverfit.errors import InputError
 from qoverfit.ledger.datasets import Dataset
 from qoverfit.ledger.entries import Run, digest
+from qoverfit.ledger.parameters import restored
 from qoverfit.ledger.seals import bars_before, spell_time
 from qoverfit.market.market import Market
 from qoverfit.study import runs
@@ -85,7 +86,10 @@ def trade_from(
                 f"{market.name} has {count} bars from {spell_time(start.floor('s'))} on, and a "
                 f"score needs {_FEWEST_BARS}. Give prices that go on for longer."
             )
-    grid = single_trial(strategy, markets[0].clock, run.result.best or {})
+    defaults = {name: each for name, each in strategy.grid.items() if isinstance(each, Sequence)}
+    best = (run.result.best or {}).items()
+    parameters = {name: restored(value, defaults.get(name, ())) for name, value in best}
+    grid = single_trial(strategy, markets[0].clock, parameters)
     account = Account.of(run.settings.get("trading", {}))
     simulation = Simulation(markets, strategy.for_search(grid.values), grid, account, timing=True)
     simulation.layout = lambda index: even_edges(len(index), 128)

@@ -22,6 +22,7 @@ from qoverfit.ledger.book import Book, now
 from qoverfit.ledger.datasets import MICROSECOND, Dataset, microseconds
 from qoverfit.ledger.entries import Result, Rule, Run, digest
 from qoverfit.ledger.history import History, recount
+from qoverfit.ledger.parameters import stored
 from qoverfit.ledger.seals import before, cut, holdout_state, spell_time
 from qoverfit.ledger.store import Ledger, as_ledger
 from qoverfit.market.market import Market
@@ -110,6 +111,10 @@ def record(
     if walked := out_of_sample(source, unseen, settings):
         cells["unseen"] = walked
 
+    best = None
+    if winner is not None:
+        best = {str(name): stored(value) for name, value in source.settings(winner).items()}
+
     with ledger.reading() if ledger.replaying else ledger.writing() as book:
         earlier = book.runs(datasets)
         twin = next((run for run in earlier if run.key == key), None)
@@ -123,7 +128,7 @@ def record(
         result = Result(
             trials=settings.get("trials") or len(source.table),
             years=evidence.years,
-            best=None if winner is None else plain(source.settings(winner)),
+            best=best,
             sharpe=plain(evidence.winner.sharpe if evidence.winner else math.nan),
             alone=plain(decide(alone).p_value),
             z=plain(z),

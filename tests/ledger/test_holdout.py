@@ -1,6 +1,8 @@
 import json
+from datetime import timedelta
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -171,6 +173,20 @@ def test_a_rule_from_a_script_must_be_given(null, ledger):
     with pytest.raises(qo.InputError, match="defined in a script"):
         qo.Holdout(null, ledger).fresh(1)
     assert qo.Holdout(null, ledger).fresh(1, strategy=above).trades > 0
+
+
+def test_parameters_that_json_cannot_hold_come_back_as_they_were(null, ledger):
+    @qo.strategy(pair=[(2, 30), (5, 50)], beats=[np.greater, np.less], hold=[timedelta(days=3)])
+    def crossed(bars, pair, beats):
+        return beats(*map(bars.sma, pair)) & isinstance(pair, tuple)
+
+    study = qo.analyze(null.iloc[:1500], crossed, {"pair": [(3, 20)]}, ledger=ledger)
+    later = qo.backtest(null, crossed, study.best).returns.iloc[1500:]
+    outcome = qo.Holdout(null, ledger).fresh(1, strategy=crossed)
+    assert outcome.sharpe == pytest.approx(qo.metrics(later).sharpe)
+    qo.analyze(null.iloc[:1500], crossed, {"beats": [np.less_equal]}, ledger=ledger)
+    with pytest.raises(qo.InputError, match="less_equal is an object"):
+        qo.Holdout(null, ledger).fresh(2, strategy=crossed)
 
 
 def test_a_run_is_scored_only_on_its_own_market_and_bar_size(null, ledger):

@@ -34,11 +34,11 @@ def outcome_blocks(outcome: Outcome) -> list[Block]:
 def _banner(outcome: Outcome) -> Banner:
     forecast = {
         "below": "did worse than was forecast",
-        "within": "did about as was forecast",
+        "within": "stayed within what the forecast allows for",
         "above": "did better than was forecast",
         None: "cannot be set against a forecast" if outcome.trades else "made no trade",
     }[outcome.standing]
-    opening = f"The candidate {'lost money and ' * (outcome.total_return < 0)}{forecast}"
+    opening = f"The candidate {'lost money, and ' * (outcome.total_return < 0)}{forecast}"
     if outcome.seen_by:
         return Banner("not a test", f"{opening}, but these bars had been seen before.", "warning")
     if outcome.kind == "holdout" and outcome.looks > LOOKS:
