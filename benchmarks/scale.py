@@ -31,12 +31,8 @@ def crosses(trials: int) -> dict[str, list]:
 GRIDS = {"dip": dips, "sma_cross": crosses}
 
 
-def minutes(bars: int):
-    return MARKETS["null_hourly"](2027, bars)
-
-
 def measure(rule: str, trials: int, bars: int) -> str:
-    prices = minutes(bars)
+    prices = MARKETS["null_hourly"](2027, bars)
     qo.analyze(prices[:20_000], rule).to_dict()  # loads the kernels
     began = perf_counter()
     study = qo.analyze(prices, rule, GRIDS[rule](trials))
@@ -50,7 +46,7 @@ def measure(rule: str, trials: int, bars: int) -> str:
 
 
 def main() -> None:
-    prices = minutes(50_000)
+    prices = MARKETS["null_hourly"](2027, 50_000)
     for rule, trials in (("dip", 100_000), ("sma_cross", 20_000)):
         one, two = (partial(qo.sweep, prices, rule, GRIDS[rule](trials), workers=n) for n in (1, 2))
         race(f"{rule}, {trials:,} trials on two threads", two, "one thread", one)

@@ -28,6 +28,7 @@ _HOMES = {
     "Study": "study.study",
     "analyze": "study.analysis",
     "audit": "study.auditing",
+    "complexity": "study.complexity",
     "compare": "study.comparison",
     "Holdout": "study.holdout",
     "Ledger": "ledger",

@@ -19,7 +19,7 @@ from qoverfit.market.clock import Clock, parse_span
 
 MOST_TRIALS = 5_000_000
 _SAMPLING_ROUNDS = 64
-_TILE = 6
+_TILE = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,9 +61,12 @@ class Grid:
         return rows
 
     def tiled(self, trials: Ints) -> Ints:
-        """An order of `trials` that reuses a few indicators for a while before it moves on."""
-        tiles = [self.codes[name][trials] // _TILE for name in reversed(self.shaping)]
-        return np.lexsort((trials, *tiles))
+        """An order of `trials` in which few indicators are in use at once.
+
+        A few values of the first parameter meet every value of the others, then the next few do.
+        """
+        codes = [self.codes[name][trials] for name in reversed(self.shaping)]
+        return np.lexsort((trials, *codes[:-1], *(first // _TILE for first in codes[-1:])))
 
     def jobs(self, size: int) -> list[Ints]:
         """All trials, tiled, in near-equal parts of at most `size`."""

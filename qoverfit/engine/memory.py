@@ -16,7 +16,7 @@ class Memory:
     """Computes each key once, even across threads, and forgets the least recently used."""
 
     def __init__(self, budget: int = BUDGET) -> None:
-        self._free = budget
+        self._budget, self._used = budget, 0
         self._values: OrderedDict[Hashable, Any] = OrderedDict()
         self._computing: dict[Hashable, Lock] = {}
         self._lock = Lock()
@@ -38,13 +38,22 @@ class Memory:
             self._computing.pop(key, None)
             return value
 
+    def limit(self, budget: int) -> None:
+        """Keep at most this many bytes from now on."""
+        with self._lock:
+            self._budget = min(budget, self._budget)
+            self._forget()
+
     def _keep(self, key: Hashable, value: object) -> None:
         with self._lock:
             if key not in self._values:
-                self._free -= _freeze(value)
+                self._used += _freeze(value)
                 self._values[key] = value
-            while self._free < 0 and len(self._values) > 1:
-                self._free += _freeze(self._values.popitem(last=False)[1])
+            self._forget()
+
+    def _forget(self) -> None:
+        while self._used > self._budget and len(self._values) > 1:
+            self._used -= _freeze(self._values.popitem(last=False)[1])
 
 
 def _freeze(value: object) -> int:

@@ -61,6 +61,7 @@ class Pool:
         if self._remote and self._remote.connected:
             submit, width = self._remote.submitter(task), self._remote.width
         elif threads > 1:
+            simulation.prepare()
             pool = ThreadPoolExecutor(threads, "qoverfit")
             stack.callback(self._halt, pool)
             submit, width = partial(pool.submit, task, simulation), threads

@@ -45,6 +45,8 @@ class Sweep:
                 break
             except LateWarmup as late:
                 simulation.warm_up(late.args[0])
+        if self._kept:
+            simulation.rest()
         # A parameter that has the name of a score gets an underscore in the table.
         self.parameters = [name + "_" * (name in self._summary) for name in simulation.grid.values]
         self.warmup = max(simulation.starts)

@@ -90,8 +90,21 @@ class Simulation:
                     f"The rule's longest window, {start:,} bars, leaves too few to score: "
                     f"{leg.market.name} has {len(leg):,}. Shorten it, or give more prices."
                 )
-        for stale in ("basket", "edges", "_bases", "_series"):
-            vars(self).pop(stale, None)
+        self._discard("basket", "edges", "_bases", "_series")
+
+    def prepare(self) -> None:
+        """Work out what all trials share, before several threads each try to."""
+        shared = ["legs", "edges"]
+        if self.timing:
+            shared.append("_series" if len(self.markets) == 1 else "_bases")
+        for name in shared:
+            getattr(self, name)
+
+    def rest(self) -> None:
+        """Give up memory that only a pass over all the trials needs."""
+        self._discard("_bases", "_series")
+        for leg in self.legs:
+            leg.history.memory.limit(BUDGET // 2 // len(self.legs))
 
     def table(self, trials: Ints) -> BlockTable:
         """The block table of `trials`, in their order."""
@@ -171,6 +184,10 @@ class Simulation:
         return replace(
             table, ids=trials, exposure=exposed, trades=trades, costs=costs, timing=timing
         )
+
+    def _discard(self, *cached: str) -> None:
+        for name in cached:
+            vars(self).pop(name, None)
 
     def _check(self, member: int, start: int) -> None:
         if start > self.starts[member]:

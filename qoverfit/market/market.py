@@ -23,12 +23,14 @@ class Market:
         are any, on a strictly increasing DatetimeIndex. With closes only, all four are the close.
     notes : a sentence for each thing that reading changed or decided.
     columns : for each of our columns, its name in the source.
+    dropped : how many of the source's rows were left out for having no price or repeating another.
     """
 
     name: str
     frame: pd.DataFrame
     notes: tuple[str, ...] = ()
     columns: dict[str, str] = field(default_factory=dict)
+    dropped: int = 0
 
     @cached_property
     def clock(self) -> Clock:
