@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from qoverfit.report import naming, spell
 from qoverfit.report.console import render
-from qoverfit.report.model import Block, Bullets, Table, Text
+from qoverfit.report.model import Block, Bullets, Columns, Table, Text
 
 if TYPE_CHECKING:
     from qoverfit.engine.single import Backtest
 
 _LISTED = 12
-_FIGURES: dict[str, tuple[str, Callable[[Any], str]]] = {
+_FIGURES: Columns = {
     "total_return": ("Total return", spell.percent),
     "cagr": ("Return a year", spell.percent),
     "volatility": ("Volatility", spell.percent),
@@ -30,7 +29,7 @@ _FIGURES: dict[str, tuple[str, Callable[[Any], str]]] = {
     "profit_factor": ("Profit factor", spell.number),
     "average_trade": ("Average trade", partial(spell.percent, digits=2)),
 }
-_TRADES: dict[str, tuple[str, Callable[[Any], str]]] = {
+_TRADES: Columns = {
     "symbol": ("Symbol", str),
     "entry_time": ("Entry", spell.moment),
     "exit_time": ("Exit", spell.moment),
@@ -54,7 +53,7 @@ def terminal(run: Backtest) -> str:
         for name, (label, say) in _FIGURES.items()
     ]
     where = naming.symbols([each.symbol for each in run.standing])
-    span = f"{naming.bars(index)} · {spell.date(index[0])} to {spell.date(index[-1])}"
+    span = f"{naming.bars(index)} · {naming.span(index)}"
     blocks: list[Block] = [
         Text(f"{run.name} on {where}: {spell.settings(run.parameters) or 'no parameters'}\n{span}"),
         Table(["", "The rule", "Buy and hold"], rows),
@@ -63,7 +62,14 @@ def terminal(run: Backtest) -> str:
         columns = {name: column for name, column in _TRADES.items() if name in trades}
         some = f"The last {_LISTED} of {len(trades):,} trades (--trades-csv writes all)"
         title = some if len(trades) > _LISTED else "Trades"
-        blocks.append(Table.of(trades.tail(_LISTED), columns, title=title))
+        blocks.append(
+            Table.of(
+                trades.tail(_LISTED),
+                columns,
+                title=title,
+                figures=[list(columns).index("entry_time")],
+            )
+        )
     several = len(run.standing) > 1
     stands = [f"{each.symbol}: " * several + naming.position(each) for each in run.standing]
     undefined = [

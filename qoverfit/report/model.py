@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Tone = Literal["good", "warning", "bad", "neutral"]
+#: For each column of a frame to show, its heading and how to spell its values.
+Columns = dict[str, tuple[str, Callable[[Any], str]]]
 
 
 @dataclass(frozen=True)
@@ -83,10 +85,7 @@ class Table:
     figures: Sequence[int] = ()
 
     @staticmethod
-    def of(
-        frame: pd.DataFrame, columns: Mapping[str, tuple[str, Callable[[Any], str]]], **rest: Any
-    ) -> Table:
-        """The table of `frame`, given for each column to show its heading and its format."""
+    def of(frame: pd.DataFrame, columns: Columns, **rest: Any) -> Table:
         cells = [[spell(value) for value in frame[name]] for name, (_, spell) in columns.items()]
         headings = [heading for heading, _ in columns.values()]
         return Table(headings, list(zip(*cells, strict=True)), **rest)

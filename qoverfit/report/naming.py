@@ -43,7 +43,7 @@ def subtitle(study: Study) -> str:
     some = f"{len(study.table):,} of " * preselected(study)
     parts = [some + spell.count(tried(study), "trial"), bars(index)]
     if isinstance(index, pd.DatetimeIndex):
-        parts.append(f"{spell.date(index[0])} to {spell.date(index[-1])}")
+        parts.append(span(index))
     if trading := study.options.get("trading"):
         parts.append(f"{trading['cost_bps'] + trading['slippage_bps']:g} bp cost a fill")
     return " · ".join(parts)
@@ -72,7 +72,16 @@ def bar(study: Study, number: int) -> str:
     """The date of a scored bar, or its number if the bars have no dates."""
     index = study.source.index
     dated = isinstance(index, pd.DatetimeIndex)
-    return spell.date(index[number]) if dated else f"bar {spell.count(number + 1)}"
+    return _time(index, number) if dated else f"bar {spell.count(number + 1)}"
+
+
+def span(index: pd.DatetimeIndex) -> str:
+    return f"{_time(index, 0)} to {_time(index, -1)}"
+
+
+def _time(index: pd.DatetimeIndex, number: int) -> str:
+    """The time of day matters only in a short history."""
+    return (spell.date if (index[-1] - index[0]).days > 30 else spell.moment)(index[number])
 
 
 def stretch(study: Study, first: int, end: int) -> str:
@@ -96,6 +105,10 @@ def dropped(study: Study) -> str:
     """The trials that were not judged, such as "3 never traded and 2 repeated another"."""
     counts = {"never traded": study.census.dead, "repeated another": study.census.duplicates}
     return " and ".join(f"{count:,} {why}" for why, count in counts.items() if count)
+
+
+def faults(count: int) -> str:
+    return spell.count(count, "likely split or bad tick", "likely splits or bad ticks")
 
 
 def outcome(metrics: Metrics) -> str:

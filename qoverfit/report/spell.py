@@ -88,7 +88,11 @@ def years(value: float | None) -> str:
     days = value * 365.25
     if days >= 75:
         return count(value * 12, "month")
-    return count(days, "day") if days >= 2 else count(days * 24, "hour")
+    return count(days, "day") if days >= 2 else _hours(days * 24)
+
+
+def _hours(hours: float) -> str:
+    return count(hours, "hour") if hours >= 2 else count(hours * 60, "minute")
 
 
 def month(time: datetime) -> str:

@@ -80,7 +80,7 @@
       ..it.items.map(((label, value)) => (text(fill: muted, fit(label)), fit(value))).flatten(),
     )
   }),
-  Table: it => block(breakable: it.rows.len() > 16, above: 14pt, {
+  Table: it => block(breakable: it.rows.len() > 14, above: 14pt, {
     title(it.title)
     let count = it.columns.len()
     set text(size: if count > 10 { 6.6pt } else { 7.8pt }, number-width: "tabular")

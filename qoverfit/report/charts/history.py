@@ -17,7 +17,13 @@ from qoverfit.report.checks import need
 if TYPE_CHECKING:
     from qoverfit.study.study import Study
 
-_MARKET: dict[str, Any] = {"color": style.AMBER, "linewidth": 0.7, "label": "Buy and hold"}
+_Look = dict[str, Any]
+#: The first bar, the values from there on, and how to draw them.
+_Curve = tuple[int, Floats, _Look]
+
+_MARKET: _Look = {"color": style.AMBER, "linewidth": 0.7, "zorder": 1.8, "label": "Buy and hold"}
+_PICK: _Look = {"color": style.BLUE, "linewidth": 1.4, "label": "Pick at the split"}
+_FLAG: _Look = {"color": style.BLUE, "ha": "right", "size": 7.2, "weight": "bold"}
 
 
 @style.styled
@@ -25,24 +31,19 @@ def equity(study: Study) -> Figure:
     """The winner's equity, and from the split on, that of the trial chosen before the split."""
     winner = _growth(need(study, "returns").to_numpy())
     index, split = study.source.index, study.split
-    curves = [(0, winner, {"color": style.INK, "label": "Winner, with hindsight"})]
-    tested = split is not None and split.trial is not None
-    if tested:
+    curves: list[_Curve] = [(0, winner, {"color": style.INK, "label": "Winner, with hindsight"})]
+    first = None
+    if split is not None and split.trial is not None:
         first = split.first_bar
         later = _growth(study.source.returns(split.trial)[first:]) * winner[first - 1]
-        look = {"color": style.BLUE, "linewidth": 1.4, "label": "Pick at the split"}
-        curves.append((first, later, look))
+        curves.append((first, later, _PICK))
     if study.source.benchmark is not None:
-        curves.append((0, _growth(study.source.benchmark), _MARKET | {"zorder": 1.8}))
+        curves.append((0, _growth(study.source.benchmark), _MARKET))
     figure, axes = _growth_chart(index, curves, height=2.9)
-    if tested:
-        start = marks.days(index[split.first_bar])
-        axes.axvspan(start, marks.days(index[-1]), color=style.WASH, zorder=0.2)
+    if first is not None:
+        axes.axvspan(*marks.days(index[[first, -1]]), color=style.WASH, zorder=0.2)
         axes.text(1, 1.02, "Out of sample", transform=axes.transAxes, **_FLAG)
     return figure
-
-
-_FLAG: dict[str, Any] = {"color": style.BLUE, "ha": "right", "size": 7.2, "weight": "bold"}
 
 
 @style.styled
@@ -50,12 +51,14 @@ def walk_forward(study: Study) -> Figure:
     """The accounts that trade each window with parameters chosen before it."""
     walk, rolling = need(study, "walk_forward"), study.rolling_walk_forward
     index, first = study.source.index, walk.first_bar
-    curves = [(first, _growth(walk.returns), {"color": style.BLUE, "label": "Anchored"})]
+    curves: list[_Curve] = [
+        (first, _growth(walk.returns), {"color": style.BLUE, "label": "Anchored"})
+    ]
     if rolling is not None:
         look = {"color": style.SKY, "label": "Rolling", "zorder": 1.9}
         curves.append((rolling.first_bar, _growth(rolling.returns), look))
     if study.source.benchmark is not None:
-        curves.append((first, _growth(study.source.benchmark[first:]), _MARKET | {"zorder": 1.8}))
+        curves.append((first, _growth(study.source.benchmark[first:]), _MARKET))
     figure, axes = _growth_chart(index, curves, height=2.2)
     starts = marks.days(index[[fold.first_bar for fold in walk.folds[1:]]])
     edge = axes.get_xaxis_transform()
@@ -69,7 +72,7 @@ def _growth(returns: Floats) -> Floats:
 
 
 def _growth_chart(
-    index: pd.DatetimeIndex, curves: list[tuple[int, Floats, dict[str, Any]]], height: float
+    index: pd.DatetimeIndex, curves: list[_Curve], height: float
 ) -> tuple[Figure, Axes]:
     """Curves, each from its own first bar; on a log scale if they span a wide range above zero."""
     high = max(np.nanmax(values) for _, values, _ in curves)
@@ -118,7 +121,7 @@ def drawdown(study: Study) -> Figure:
     marks.line(axes, kept, color=style.INK, linewidth=0.8, label="Winner")
     if study.source.benchmark is not None:
         held = -drawdown_of(pd.Series(study.source.benchmark, index))
-        marks.line(axes, held, zorder=1.8, **_MARKET)
+        marks.line(axes, held, **_MARKET)
     axes.set_ylim(top=0)
     marks.percent_axis(axes.yaxis)
     marks.time_axis(axes, index[0], index[-1])

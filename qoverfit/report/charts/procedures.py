@@ -42,17 +42,15 @@ def folds(study: Study, wide: bool = False) -> Figure:
 @style.styled
 def paths(study: Study) -> Figure:
     """The Sharpe ratio of each combinatorial path, beside the backtest's."""
-    sharpes = np.array(need(study, "paths").sharpes)
+    sharpes = [study.verdict.backtest_sharpe, *need(study, "paths").sharpes]
     figure, axes = style.canvas("Annual Sharpe of each path", "Path")
-    marks.bars(axes, range(len(sharpes)), sharpes, width=0.58, color=style.BLUE)
-    for place in np.flatnonzero(np.isfinite(sharpes)):
-        marks.note(axes, place, sharpes[place], spell.number(sharpes[place]), sharpes[place] < 0)
-    backtest = [study.verdict.backtest_sharpe]
-    marks.bars(axes, [-1], backtest, width=0.58, color=style.GREY)
-    if spell.defined(backtest[0]):
-        marks.note(axes, -1, backtest[0], spell.number(backtest[0]), backtest[0] < 0)
-    names = ["Backtest", *map(str, range(1, len(sharpes) + 1))]
-    marks.ticks(axes.xaxis, range(-1, len(sharpes)), names)
+    colours = [style.GREY, *[style.BLUE] * (len(sharpes) - 1)]
+    marks.bars(axes, range(len(sharpes)), sharpes, width=0.58, facecolors=colours)
+    for place, sharpe in enumerate(sharpes):
+        if spell.defined(sharpe):
+            marks.note(axes, place, sharpe, spell.number(sharpe), below=sharpe < 0)
+    names = ["Backtest", *map(str, range(1, len(sharpes)))]
+    marks.ticks(axes.xaxis, range(len(sharpes)), names)
     axes.margins(y=0.13)
     marks.baseline(axes)
     marks.key(axes, "With hindsight", color=style.GREY)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _PARTS = {"in_sample_sharpe": "In sample", "out_of_sample_sharpe": "Out of sample"}
 #: How many letters fit across a wide chart, once a phone has enlarged them.
-_LETTERS = 72
+_LETTERS = 64
 
 
 @style.styled
@@ -106,8 +106,16 @@ def trials(study: Study) -> Figure:
     kept = marks.thin_points(inside, outside)
     figure, axes = style.canvas("Annual Sharpe out of sample", "Annual Sharpe in sample")
     size = float(np.clip(40 / np.sqrt(len(kept) + 1), 2.2, 5))
-    look = {"color": style.BLUE, "alpha": 0.55, "markeredgewidth": 0, "markersize": size}
-    axes.plot(inside[kept], outside[kept], "o", label="A trial", **look)
+    axes.plot(
+        inside[kept],
+        outside[kept],
+        "o",
+        label="A trial",
+        color=style.BLUE,
+        alpha=0.55,
+        mew=0,
+        ms=size,
+    )
     if pick is not None:
         _ring(axes, *table.loc[pick, list(_PARTS)])
     marks.baseline(axes)

@@ -50,7 +50,8 @@ class _StampedAxis(Artist):
         low, high = sorted(axis.get_view_interval())
         slack = 1e-9 * (high - low)
         places, tick = list(axis.get_majorticklocs()), axis.get_major_ticks(1)[0]
-        for place, text in zip(places, axis.major.formatter.format_ticks(places), strict=True):  # type: ignore[union-attr]
+        texts = axis.get_major_formatter().format_ticks(places)
+        for place, text in zip(places, texts, strict=True):
             if low - slack <= place <= high + slack:
                 tick.update_position(place)
                 tick.label1.set_text(text)

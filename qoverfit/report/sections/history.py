@@ -59,7 +59,7 @@ def through_time(study: Study) -> Section:
         if len(periods) > 1:
             gained = spell.share((periods["total_return"] > 0).sum(), len(periods))
             finding = f"The winner made money in {gained} {unit}, and its deepest fall was {fall}"
-        blocks.append(_calendar(study.monthly, study.yearly))
+            blocks.append(_calendar(study.monthly, study.yearly))
     return Section("Through time", finding, blocks)
 
 
@@ -105,7 +105,7 @@ def decay(study: Study) -> Section:
         finding = f"The edge may be fading: there is a {chance} chance that it has ended"
     else:
         finding = "There is little sign that the edge has ended"
-    drift = "after costs" if study.source.benchmark is None else "without the market's drift"
+    drift = "without the market's drift" if study.verdict.drift_separated else "after costs"
     figures = [
         KeyFigure("Chance that it has ended", chance, "supposing there was an edge"),
         KeyFigure("Likeliest date, if so", when, "from all the trials"),
@@ -129,13 +129,13 @@ def seasons(study: Study) -> Section:
         found = {(test.of, test.by): test.p_value for test in calendars.get(name, ())}
         level = LEVEL / max(sum(of == "returns" for of, _ in found), 1)
         if by := [by for (of, by), p in found.items() if of == "returns" and p <= level]:
-            patterns.append(f"the {name}'s mean varies by {spell.listing(by)}")
+            patterns.append(f"by {spell.listing(by)} for the {name}")
         tests = [result.adf.p_value, result.kpss.p_value, *map(found.get, kinds)]
         rows.append([spell.capital(name), result.conclusion, *map(spell.p_value, tests)])
     steady = all(result.conclusion == "stationary" for result in levels.values())
     finding = "Returns look stationary" if steady else "Returns are not clearly stationary"
     if patterns:
-        finding += f"; {spell.listing(patterns)}"
+        finding += f"; their mean varies {spell.listing(patterns)}"
     elif kinds:
         finding += ", and their mean shows no calendar pattern"
     headings = [f"{'Mean' if of == 'returns' else 'Size'} by {by}" for of, by in kinds]

@@ -48,12 +48,10 @@ def findings(study: Study) -> Section | None:
         )
     if rest := len(gravest) - len(rows):
         caption += f" The JSON output holds {rest:,} more."
-    finding = f"The prices have {spell.count(len(gravest), 'oddity', 'oddities')}"
-    finding += (
-        f", {faults:,} of which a rule could trade on"
-        if faults
-        else ", but no likely split or bad tick"
-    )
+    oddities = spell.count(len(gravest), "oddity", "oddities")
+    finding = f"The prices have {oddities}, but no likely split or bad tick"
+    if faults:
+        finding = f"The prices hold {naming.faults(faults)}, which a rule could trade on"
     table = Table([*["Symbol"] * several, "Kind", "What was found"], rows, caption=caption)
     return Section("The data", finding, [table])
 
@@ -111,7 +109,7 @@ def method(study: Study) -> Section:
 
 def _market(market: Market) -> tuple[str, str]:
     index = market.frame.index
-    span = f"{naming.bars(index)}, {spell.date(index[0])} to {spell.date(index[-1])}"
+    span = f"{naming.bars(index)}, {naming.span(index)}"
     text = " ".join([f"{span}; fingerprint {market.fingerprint}.", *market.notes])
     return f"Prices: {spell.shorten(market.name, 40)}", text
 

@@ -78,16 +78,19 @@ def _figures(study: Study) -> KeyFigures:
     verdict, walk, few = study.verdict, study.walk_forward, "too few trades"
     trials = naming.tried(study)
     among = f"best of {spell.count(trials, 'trial')}" if trials > 1 else "the one trial"
-    drift = "counted in" if study.source.benchmark is None else "left out"
+    drift = "left out" if verdict.drift_separated else "counted in"
     expected = f"90% range {spell.interval(*verdict.expected_range)}\nmarket drift {drift}"
     counted = "every try" if study.history and study.history.tries > 1 else "the search"
     fair = "all out of sample" if len(study.table) == trials > 1 else "not a test of the choice"
-    pooled = walk.pooled if walk else None
-    error = f"standard error {spell.number(pooled and pooled.standard_error)}\n{fair}"
+    walked, error = (walk.pooled.sharpe, walk.pooled.standard_error) if walk else (None, None)
     figures = [
         ("Backtest Sharpe", spell.number(verdict.backtest_sharpe), f"{among}\nafter costs"),
         ("Sharpe to expect", spell.number(verdict.expected_sharpe), expected),
-        ("Walk-forward Sharpe", spell.number(pooled and pooled.sharpe), error),
+        (
+            "Walk-forward Sharpe",
+            spell.number(walked),
+            f"standard error {spell.number(error)}\n{fair}",
+        ),
         ("p-value", spell.p_value(verdict.p_value), f"allowing for {counted}\n0.05 or less passes"),
     ]
     missing = few if spell.defined(verdict.backtest_sharpe) else "returns do not vary"
@@ -111,8 +114,7 @@ def _particulars(study: Study) -> list[tuple[str, str]]:
     )
     notes = cautions(study)
     if faults := sum(finding.tradable for _, finding in study.findings):
-        found = spell.count(faults, "likely split or bad tick", "likely splits or bad ticks")
-        notes.insert(0, f"The prices hold {found}.")
+        notes.insert(0, f"The prices hold {naming.faults(faults)}.")
     if notes:
         shown = " ".join(spell.shorten(note, 240) for note in notes[:_MOST_NOTES])
         facts.append(("Keep in mind", shown + " More under Method." * (len(notes) > _MOST_NOTES)))
@@ -121,11 +123,11 @@ def _particulars(study: Study) -> list[tuple[str, str]]:
 
 def _how_to_read_equity(study: Study) -> str:
     split = study.split
-    if len(study.table) == 1 or naming.preselected(study):
-        return "The shaded part is a fair test only if what is shown was chosen before it began."
     hindsight = "The winner was chosen on the whole history, so its curve flatters it."
     if split is None or split.trial is None:
         return f"{hindsight} No trial traded enough before the split to be tested after it."
+    if len(study.table) == 1 or naming.preselected(study):
+        return "The shaded part is a fair test only if what is shown was chosen before it began."
     when = naming.bar(study, split.first_bar)
     if split.trial == study.winner:
         return f"The data before {when} picks the same winner, so the shaded part is a fair test."

@@ -45,7 +45,7 @@ def split_and_folds(study: Study) -> Section:
     )
     blocks += [
         Chart(lambda: charts.folds(study, wide=len(study.chunks) == 1), caption),
-        _ratios(study, every[: _MOST_FOLDS + 1]),
+        _ratios(study, every),
     ]
     return Section("The split and folds", _split_finding(split), blocks)
 
@@ -80,8 +80,9 @@ def _split_finding(split: Fold) -> str:
     return f"The pick's Sharpe fell {move}" + ", more than noise explains" * bool(marked)
 
 
-def _ratios(study: Study, folds: Sequence[Fold]) -> Table:
-    headings = ["Test window", _pick_heading(study), "Sharpe in", "Sharpe out", "Their ratio", "z"]
+def _ratios(study: Study, every: Sequence[Fold]) -> Table:
+    folds, names = every[: _MOST_FOLDS + 1], naming.varied(study)
+    headings = ["Test window", _pick_heading(names), "Sharpe in", "Sharpe out", "Their ratio", "z"]
     errors = any(fold.mse for fold in folds)
     rows = []
     for number, fold in enumerate(folds):
@@ -90,7 +91,7 @@ def _ratios(study: Study, folds: Sequence[Fold]) -> Table:
         rows.append(
             [
                 f"{number or 'Split'}: {window}",
-                _pick(study, fold),
+                _pick(study, fold, names),
                 spell.number(fold.in_sample.sharpe if fold.in_sample else None),
                 spell.number(fold.out_of_sample.sharpe),
                 spell.number(gap.ratio if gap else None),
@@ -111,22 +112,21 @@ def _ratios(study: Study, folds: Sequence[Fold]) -> Table:
         )
     else:
         caption += "The MSE ratios need the positions in one market, and its prices."
+    caption += f" The first {_MOST_FOLDS} folds are shown." * (len(every) > len(folds))
     return Table(headings, rows, "Overfitting ratios", caption + _dashes(folds))
 
 
-def _pick_heading(study: Study) -> str:
-    names = naming.varied(study)
-    if not names or study.search is None:
+def _pick_heading(names: list[str]) -> str:
+    if names in ([], ["trial"]):
         return "Pick"
     return f"Pick ({spell.shorten(', '.join(names), 70)})"
 
 
-def _pick(study: Study, fold: Fold) -> str:
+def _pick(study: Study, fold: Fold, names: list[str]) -> str:
     """The values alone, since the heading names them."""
     if fold.trial is None:
         return "none"
-    settings = study.source.settings(fold.trial)
-    values = [spell.setting(settings.get(name)) for name in naming.varied(study)]
+    values = [spell.setting(study.table.at[fold.trial, name]) for name in names]
     return spell.shorten(", ".join(values), 60) or "the one trial"
 
 
@@ -160,10 +160,12 @@ def walk_forward(study: Study) -> Section:
         f"One account, all out of sample, that {paid} each change of pick at the dotted lines. "
         "Anchored chooses on all the past, rolling on only its latest stretch."
     )
+    names = naming.varied(study)
+    some = f"The last {_MOST_FOLDS} windows are shown." * (len(walk.folds) > _MOST_FOLDS)
     rows = [
         [
             naming.stretch(study, fold.first_bar, fold.end_bar),
-            _pick(study, fold),
+            _pick(study, fold, names),
             spell.number(fold.in_sample.sharpe if fold.in_sample else None),
             spell.number(fold.out_of_sample.sharpe),
             spell.percent(fold.out_of_sample.total_return),
@@ -173,7 +175,7 @@ def walk_forward(study: Study) -> Section:
     ]
     headings = [
         "Anchored window",
-        _pick_heading(study),
+        _pick_heading(names),
         "Sharpe in",
         "Sharpe out",
         "Return",
@@ -182,7 +184,7 @@ def walk_forward(study: Study) -> Section:
     blocks: list[Block] = [
         KeyFigures(figures),
         Chart(lambda: charts.walk_forward(study), caption),
-        Table(headings, rows, caption=_dashes(walk.folds).strip()),
+        Table(headings, rows, caption=(some + _dashes(walk.folds)).strip()),
     ]
     return Section("Walk-forward", finding, blocks)
 

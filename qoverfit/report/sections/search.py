@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from qoverfit.errors import InputError
 from qoverfit.report import charts, naming, spell
 from qoverfit.report.checks import need
 from qoverfit.report.landscape import order, plane
-from qoverfit.report.model import Block, Chart, Section, Skipped, Table, Text
+from qoverfit.report.model import Block, Chart, Columns, Section, Skipped, Table, Text
 
 if TYPE_CHECKING:
     from qoverfit.study.study import Study
@@ -36,10 +35,8 @@ def grid(study: Study) -> Section | None:
         spell.share((trials[f"{part}_sample_sharpe"] > 0).sum(), len(trials))
         for part in ("in", "out_of")
     )
-    outside = outside.split(" of ")[0]
-    finding = (
-        f"{spell.capital(inside)} trials had a positive Sharpe in sample, and {outside} out of it"
-    )
+    later = outside.split(" of ")[0]
+    finding = f"In sample, {inside} trials had a positive Sharpe; out of sample, {later} did"
     return Section("The search", finding, [*blocks, *_maps(study), _leaders(study)])
 
 
@@ -78,8 +75,11 @@ def _maps(study: Study) -> list[Block]:
         return [Chart(lambda: charts.profiles(study), caption + pooled)]
     blank = np.isnan(shown.cells["out_of_sample_sharpe"]).any()
     before = f"The grid before the split. Blue gains and red loses.{pooled}"
+    inside = shown.cells["in_sample_sharpe"]
+    if shown.pick and not shown.pooled and inside[shown.pick[::-1]] < np.nanmax(inside):
+        before += " The pick goes by the objective, among trials that traded enough."
     after = "The same grid after it. A real edge keeps its colour over a broad region."
-    after += " A blank cell's trials never traded, or repeat others." * bool(blank)
+    after += " A blank cell has no trial of its own that traded." * bool(blank)
     maps: list[Block] = [
         Chart(lambda: charts.heat_map(study), before),
         Chart(lambda: charts.heat_map(study, out_of_sample=True), after),
@@ -92,16 +92,15 @@ def _maps(study: Study) -> list[Block]:
 
 
 def _leaders(study: Study) -> Table:
-    objective, parameters = study.judging.objective, study.source.parameters
-    score = objective + "_" * (objective in parameters)
-    scores = study.table[score][study.census.distinct & (study.table.index != study.winner)]
+    objective = study.judging.objective
+    scores = study.table[objective][study.census.distinct & (study.table.index != study.winner)]
     best = scores.nsmallest if objective == "max_drawdown" else scores.nlargest
     rows = study.table.loc[[study.winner, *best(_LEADERS - 1).index]]
-    for part in ("in_sample_sharpe", "out_of_sample_sharpe"):
-        rows[part + "_" * (part in parameters)] = study.selection.trials[part]
+    # The spaces keep these columns apart from any parameter's.
+    rows[[" in", " out"]] = study.selection.trials[["in_sample_sharpe", "out_of_sample_sharpe"]]
 
     names = naming.varied(study)
-    columns: dict[str, tuple[str, Callable[[Any], str]]] = {}
+    columns: Columns = {}
     if 0 < len(names) <= _MOST_PARAMETER_COLUMNS:
         room = 96 // len(names)
         for name in names:
@@ -110,10 +109,10 @@ def _leaders(study: Study) -> Table:
     else:
         rows[" trial"] = [naming.trial(study, trial) for trial in rows.index]
         columns[" trial"] = "Trial", lambda text: spell.shorten(text, 160)
-    figures: dict[str, tuple[str, Callable[[Any], str]]] = {
+    figures: Columns = {
         "sharpe": ("Sharpe", spell.number),
-        "in_sample_sharpe": ("In sample", spell.number),
-        "out_of_sample_sharpe": ("Out of sample", spell.number),
+        " in": ("In sample", spell.number),
+        " out": ("Out of sample", spell.number),
         "total_return": ("Total return", spell.percent),
     }
     if study.trades_known:
@@ -122,7 +121,8 @@ def _leaders(study: Study) -> Table:
         figures["exposure"] = "Exposure", spell.percent
     form = spell.percent if objective == "max_drawdown" else spell.number
     figures.setdefault(objective, (spell.capital(naming.OBJECTIVES[objective]), form))
-    columns |= {name + "_" * (name in parameters): each for name, each in figures.items()}
+    right = range(len(names)) if study.search and " trial" not in columns else ()
+    columns |= figures
     caption = (
         "The winner is shaded. These lead on the whole history, so their Sharpe ratios out of "
         "sample are no test of them."
@@ -131,7 +131,13 @@ def _leaders(study: Study) -> Table:
         caption += f" A trial needs {study.judging.min_trades} trades to win."
     ranks = np.column_stack([_ranks(list(rows[name])) for name in columns]).tolist()
     return Table.of(
-        rows, columns, title="The leading trials", caption=caption, marked=[0], ranks=ranks
+        rows,
+        columns,
+        title="The leading trials",
+        caption=caption,
+        marked=[0],
+        ranks=ranks,
+        figures=right,
     )
 
 

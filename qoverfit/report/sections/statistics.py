@@ -146,7 +146,7 @@ def established(study: Study) -> Section:
     finding = (
         f"The search passes {spell.share(passes, len(known))} classic tests of selection at 5%"
     )
-    text = "The verdict rests on none of these."
+    text = "These are supporting evidence: the verdict rests on none of them."
     if study.verdict.p_value <= LEVEL and passes < len(known):
         text += (
             " They test profit against cash, so the market's own swings can hide real timing from "

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from qoverfit.errors import InputError
 from qoverfit.report import charts, naming, spell
 from qoverfit.report.checks import TOO_FEW, need
-from qoverfit.report.model import Block, Chart, KeyFigure, KeyFigures, Section, Table
+from qoverfit.report.model import Block, Chart, Columns, KeyFigure, KeyFigures, Section, Table
 from qoverfit.report.sections.procedures import figure
 from qoverfit.validation.verdict.decision import LEVEL
 
@@ -37,10 +37,11 @@ def luck(study: Study) -> Section:
             "From the backtest to the forecast. Drift is what came from being in the market; "
             "selection is what came from keeping the best of the trials."
         )
+        caption += " Here the drift is not known, so it stays in." * (not verdict.drift_separated)
         blocks.append(Chart(lambda: charts.forecast(study), caption))
     detectable, smaller = map(spell.number, (verdict.detectable_sharpe, verdict.smaller_sharpe))
     figures = [
-        KeyFigure("Smallest Sharpe it could detect", detectable, "before costs, 4 times in 5"),
+        KeyFigure("Least Sharpe detectable", detectable, "before costs, 4 times in 5"),
         KeyFigure(
             f"History to detect {smaller}",
             spell.years(verdict.years_needed),
@@ -52,7 +53,7 @@ def luck(study: Study) -> Section:
             "if the market keeps its drift",
         ),
     ]
-    if study.source.benchmark is None:
+    if not verdict.drift_separated:
         figures.pop()
     blocks.append(KeyFigures([each for each in figures if each.value != spell.UNDEFINED]))
     return Section("Luck and the forecast", finding, blocks)
@@ -65,7 +66,7 @@ def stability(study: Study) -> Section:
     changes = len(table) - 1
     kept = round(result.agreement * changes)
     share = spell.share(kept, changes)
-    columns = {
+    columns: Columns = {
         "change": ("Change", spell.capital),
         "label": ("Label", str),
         "p_value": ("p-value", spell.p_value),

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from qoverfit.report import naming, spell
 from qoverfit.report.checks import need
-from qoverfit.report.model import Block, Facts, KeyFigure, KeyFigures, Section, Table, Text
+from qoverfit.report.model import Block, Columns, Facts, KeyFigure, KeyFigures, Section, Table, Text
 
 if TYPE_CHECKING:
     from qoverfit.engine.single import Standing
     from qoverfit.study.study import Study
 
 _MOST_SYMBOLS = 40
-_FIGURES: dict[str, tuple[str, Callable[[float], str]]] = {
+_FIGURES: Columns = {
     "total_return": ("Total return", spell.percent),
     "cagr": ("Return a year", spell.percent),
     "volatility": ("Volatility", spell.percent),
@@ -39,8 +38,10 @@ def performance(study: Study) -> Section:
         ]
         for name, metrics in accounts
     ]
-    undefined = [f"No {_FIGURES[name][0]} ratio: {why}." for name, why in own.undefined.items()]
-    caption = " ".join(["After costs, over the same bars.", *undefined])
+    remarks = [f"No {_FIGURES[name][0]} ratio: {why}." for name, why in own.undefined.items()]
+    if (years := own.bars / own.bars_per_year) < 0.9:
+        remarks.append(f"Annual figures are scaled up from {spell.years(years)}.")
+    caption = " ".join(["After costs, over the same bars.", *remarks])
     headings = ["", *(heading for heading, _ in _FIGURES.values()), "Longest drawdown"]
     blocks: list[Block] = [Table(headings, rows, caption=caption, marked=[0])]
     if study.standing is not None:
@@ -85,15 +86,17 @@ def basket(study: Study) -> Section | None:
         return None
     alone, left_out = need(study, "by_symbol"), need(study, "leave_one_out")
     gained, carried = (alone["total_return"] > 0).sum(), (left_out["left_out_sharpe"] > 0).sum()
-    symbol = {"symbol": ("Symbol", lambda name: spell.shorten(name, 40))}
-    figures = {name: _FIGURES[name] for name in ("total_return", "max_drawdown", "sharpe")}
+    symbol: Columns = {"symbol": ("Symbol", lambda name: spell.shorten(name, 40))}
+    own: Columns = {
+        "start": ("From", spell.date),
+        "trades": ("Trades", spell.count),
+        **{name: _FIGURES[name] for name in ("total_return", "max_drawdown", "sharpe")},
+        "buy_and_hold_sharpe": ("Buy and hold Sharpe", spell.number),
+    }
     blocks: list[Block] = [
         Table.of(
             alone.reset_index().head(_MOST_SYMBOLS),
-            symbol
-            | {"start": ("From", spell.date), "trades": ("Trades", spell.count)}
-            | figures
-            | {"buy_and_hold_sharpe": ("Buy and hold Sharpe", spell.number)},
+            symbol | own,
             title="The winner on each symbol alone",
         ),
         Table.of(
