@@ -11,18 +11,19 @@ import pandas as pd
 
 from qoverfit._arrays import Ints
 from qoverfit.errors import InputError, unknown
+from qoverfit.market.limits import check_rows
 from qoverfit.market.reading import Reading
 from qoverfit.market.roles import (
     ADJUSTED,
     ROLES,
     Roles,
+    are_tickers,
     may_be_price,
     named_roles,
     role_level,
     roles_by_value,
 )
 from qoverfit.market.tables.dated import clock_column, time_column
-from qoverfit.market.tables.files import TICKER
 from qoverfit.market.tables.numbers import is_number, parse_numbers
 from qoverfit.market.tables.table import Table, listed, mostly, quoted, refusal, words
 from qoverfit.market.tables.times import parse_times
@@ -56,6 +57,7 @@ def find_assets(table: Table, reading: Reading) -> list[Asset]:
     frame = table.frame
     if frame.empty:
         raise InputError("There are no rows of data.")
+    check_rows(len(frame))
     chosen = _chosen(table, reading.columns or {})
     keys = _keys(table, chosen)
     others = [name for name in frame.columns if name not in keys.values()]
@@ -98,7 +100,8 @@ def _chosen(table: Table, columns: Mapping[str, str | int | None]) -> Roles:
     names = list(table.frame.columns)
     known = {str(number): name for number, name in enumerate(names, 1)}
     known |= {words(name): name for name in reversed(names)} | {name: name for name in names}
-    known |= {words(part): part for label in (table.levels or {}).values() for part in label}
+    # Under a header of several rows, "Close" stands for each symbol's close.
+    labels = {words(part): part for label in (table.levels or {}).values() for part in label}
     chosen = {}
     for role, given in columns.items():
         if role not in ROLES:
@@ -107,6 +110,8 @@ def _chosen(table: Table, columns: Mapping[str, str | int | None]) -> Roles:
             chosen[role] = ""
         elif name := known.get(str(given)) or known.get(words(str(given))):
             chosen[role] = name
+        elif role not in ("time", "clock", "symbol") and words(str(given)) in labels:
+            chosen[role] = labels[words(str(given))]
         else:
             raise InputError(f"There is no column {quoted(given)}. There are {listed(names)}.")
     return chosen
@@ -114,7 +119,7 @@ def _chosen(table: Table, columns: Mapping[str, str | int | None]) -> Roles:
 
 def _keys(table: Table, chosen: Roles) -> Roles:
     time = chosen.get("time") or time_column(table)
-    if time is None or time not in table.frame:
+    if time is None:
         raise InputError(
             f"No column holds dates or times among {listed(table.frame.columns)}. Add one, or "
             f"name it with {_HOW_TO_CHOOSE.format('time')} and give the date format."
@@ -138,27 +143,37 @@ def _by_name(
     table: Table, others: list[str], numeric: list[str], chosen: Roles, wanted: str | None
 ) -> dict[str, Roles]:
     """The columns of each asset, as far as the header tells them."""
-    levels = {name: (table.levels or {}).get(name, ()) for name in others}
-    if table.levels and (level := role_level(levels)) is not None:
-        labels: dict[str, dict[str, str]] = {}
-        for name, label in levels.items():
-            symbol = " ".join(filter(None, label[:level] + label[level + 1 :]))
-            labels.setdefault(symbol, {})[name] = label[level]
-        groups = {}
-        for symbol, own in labels.items():
-            names = {"": ""} | {label: name for name, label in own.items()}
-            settled = {role: names.get(name, name) for role, name in chosen.items()}
-            groups |= {symbol: roles for roles in named_roles(own, settled).values()}
-        return groups
+    levels = {name: table.levels[name] for name in others} if table.levels else {}
+    if (level := role_level(levels)) is not None:
+        if groups := _by_level(levels, level, chosen):
+            return groups
+        raise _no_close(table)
+    chosen = {role: name for role, name in chosen.items() if not name or name in table.frame}
+    if table.headed and "close" not in chosen and are_tickers(numeric):
+        return {name: {"close": name} for name in numeric}
     if groups := named_roles({name: name for name in others}, chosen):
         return groups
     closes = [name for name in numeric if may_be_price(name)]
     if not closes or {"open", "high"} <= {words(name) for name in closes}:
         raise _no_close(table)
-    tickers = table.headed and (wanted in closes or all(map(TICKER.fullmatch, closes)))
-    if len(closes) == 1 or tickers:
-        return {name if tickers else "": {"close": name} for name in closes}
-    return {}
+    if wanted in closes:
+        return {wanted: {"close": wanted}}
+    return {"": {"close": closes[0]} | chosen} if len(closes) == 1 else {}
+
+
+def _by_level(levels: dict[str, tuple[str, ...]], level: int, chosen: Roles) -> dict[str, Roles]:
+    """Each symbol's columns, when one row of the header gives roles and the others the symbol."""
+    labels: dict[str, dict[str, str]] = {}
+    for name, label in levels.items():
+        symbol = " ".join(filter(None, label[:level] + label[level + 1 :]))
+        labels.setdefault(symbol, {})[name] = label[level]
+    groups = {}
+    for symbol, own in labels.items():
+        names = {"": ""} | {spelt: name for name in own for spelt in (name, own[name])}
+        settled = {role: names[name] for role, name in chosen.items() if name in names}
+        if ("close" in settled or "close" not in chosen) and (found := named_roles(own, settled)):
+            groups[symbol] = next(iter(found.values()))
+    return groups
 
 
 def _by_value(asset: Asset, numeric: list[str]) -> Roles:

@@ -26,19 +26,19 @@ def is_clean(frame: pd.DataFrame) -> bool:
     index, columns = frame.index, frame.columns.tolist()
     if columns not in ([*PRICES], [*PRICES, "volume"]) or not isinstance(index, pd.DatetimeIndex):
         return False
-    arrays = [cells.values for _, cells in frame.items()]
     return (
         len(index) > 1
-        and all(array.dtype == np.float64 for array in arrays)
+        and all(dtype == np.float64 for dtype in frame.dtypes.tolist())
         and is_rising(index)
-        and _are_bars(*arrays[:4])
+        and _are_bars(*frame.to_numpy().T[:4])
         and as_dates(index) is index
     )
 
 
 def _are_bars(open_: Floats, high: Floats, low: Floats, close: Floats) -> bool:
-    inside = (low <= open_) & (low <= close) & (open_ <= high) & (close <= high)
-    return bool(inside.all() and low.min() > 0 and high.max() < np.inf)
+    pairs = ((low, open_), (low, close), (open_, high), (close, high))
+    inside = all((lower <= upper).all() for lower, upper in pairs)
+    return inside and low.min() > 0 and high.max() < np.inf
 
 
 def clean(asset: Asset, name: str, reading: Reading) -> Market:
@@ -56,7 +56,7 @@ def clean(asset: Asset, name: str, reading: Reading) -> Market:
     if reading.resample is not None:
         bars.notes.append(f"Joined {counted(len(frame), 'bar')} into bars of {reading.resample}.")
         frame = coarser(frame, reading.resample)
-    return Market(name, frame, tuple(bars.notes), bars.roles)
+    return Market(name, frame, tuple(bars.notes), bars.roles, bars.dropped)
 
 
 class _Bars:
@@ -67,7 +67,7 @@ class _Bars:
         self.notes = list(asset.table.notes)
         self.roles = {role: asset.roles[role] for role in ROLES if role in asset.roles}
         self.times = in_zone(asset.times, reading.timezone) if reading.timezone else asset.times
-        self.rows = np.arange(len(self.times))
+        self.rows, self.dropped = np.arange(len(self.times)), 0
         self.values = {
             role: parse_numbers(self.cells[self.roles[role]], asset.table.decimal)
             for role in ("close", *PRICES[:3], ADJUSTED, "volume")
@@ -77,6 +77,8 @@ class _Bars:
             spare = role != "close" or ADJUSTED in self.values
             if role in self.values and spare and not (self.values[role] > 0).any():
                 self._forget(role)
+        if "volume" in self.values and np.isnan(self.values["volume"]).all():
+            self._forget("volume")
         if "close" not in self.values:
             self._close_is_adjusted()
         if not is_rising(self.times):
@@ -87,10 +89,8 @@ class _Bars:
         priced = ~np.any([np.isnan(close) for close in closes], axis=0)
         listing = priced & (self.values["close"] != 0)
         first = int(listing.argmax()) if listing.any() else len(listing)
-        if first:
-            self.notes.append(f"Dropped {counted(first, 'row')} before the first price.")
-        if empty := self.asset.unpriced + int((~priced[first:]).sum()):
-            self.notes.append(f"Dropped {counted(empty, 'row')} with no price.")
+        self._note_dropped(first, "before the first price")
+        self._note_dropped(self.asset.unpriced + int((~priced[first:]).sum()), "with no price")
         priced[:first] = False
         self._keep(priced & within(self.times, reading.start, reading.end))
 
@@ -120,7 +120,7 @@ class _Bars:
                     f"and {self.values[role][at + 1]:.10g}. Delete one; or give the time zone if "
                     "the clocks went back then, or the symbol's column if there are several."
                 )
-        self.notes.append(f"Dropped {counted(len(repeats), 'duplicate row')}.")
+        self._note_dropped(len(repeats), "that repeated another")
         self._keep(np.delete(np.arange(len(self.times)), repeats))
 
     def complete(self) -> None:
@@ -142,6 +142,8 @@ class _Bars:
         top, bottom = np.fmax(open_, close), np.fmin(open_, close)
         if (astray := (top > 1.01 * high) | (bottom < 0.99 * low)).mean() > 0.2:
             raise self._mismatch(astray, "the open or close is outside the high and low")
+        if (cut := astray & (self.rows == len(self.cells) - 1)).any():
+            raise self._mismatch(cut, "the prices do not fit together: the file may be cut short")
         if (outside := (top > high * (1 + 1e-9)) | (bottom < low * (1 - 1e-9))).any():
             self.notes.append(
                 f"Widened the high or low to hold the open and close on "
@@ -162,7 +164,7 @@ class _Bars:
         columns = {role: self.values[role] for role in (*PRICES, "volume") if role in self.values}
         for name in self.asset.extras:
             columns[name] = parse_numbers(self.cells[name])[self.rows]
-        return pd.DataFrame(columns, index=self.times, copy=False)
+        return pd.DataFrame(columns, index=self.times)
 
     def _close_is_adjusted(self) -> None:
         """With no raw close there is no factor, so the other prices count only if they fit."""
@@ -172,6 +174,11 @@ class _Bars:
         if "open" in self.values and np.mean((close < low) | (close > high)) > 0.02:
             self.notes.append("Only the closes are adjusted, so only they are used.")
             self._forget("open", "high", "low")
+
+    def _note_dropped(self, rows: int, which: str) -> None:
+        if rows:
+            self.dropped += rows
+            self.notes.append(f"Dropped {counted(rows, 'row')} {which}.")
 
     def _forget(self, *roles: str) -> None:
         for role in roles:

@@ -44,7 +44,7 @@ def load_prices(source: Any, **options: Any) -> pd.DataFrame:
     timezone : the zone of stamps that have no offset. The default is UTC.
     """
     frame = read_market(source, **options).frame
-    frame = frame[[name for name in (*PRICES, "volume") if name in frame]].copy()
+    frame = frame[[name for name in (*PRICES, "volume") if name in frame]]
     index = frame.index.as_unit("us")
     return frame.set_axis(index if index.tz else index.tz_localize("UTC"))
 
@@ -146,7 +146,6 @@ def _table(source: Any) -> Table:
             f"Prices cannot be read from the type {type(source).__name__}. "
             "Give a file's path, or a pandas DataFrame or Series with dates."
         )
-    check_rows(len(source))
     return frame_table(source)
 
 
@@ -174,4 +173,5 @@ def _joined(markets: list[Market]) -> list[Market]:
     notes = [note for part in parts for note in part.notes]
     notes.append(f"Joined {len(parts):,} files that follow one another into one history.")
     frame = pd.concat([part.frame for part in parts], join="inner")
-    return [replace(parts[0], frame=frame, notes=tuple(notes))]
+    dropped = sum(part.dropped for part in parts)
+    return [replace(parts[0], frame=frame, notes=tuple(notes), dropped=dropped)]

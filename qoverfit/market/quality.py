@@ -58,7 +58,7 @@ def overview(market: Market) -> dict[str, Any]:
         "bars_per_year": market.clock.bars_per_year,
         "first_close": close.iloc[0],
         "last_close": close.iloc[-1],
-        "rows_dropped": getattr(market, "dropped", 0),
+        "rows_dropped": market.dropped,
         "fingerprint": market.fingerprint,
         "notes": market.notes,
         "findings": inspect_market(market),

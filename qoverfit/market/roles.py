@@ -10,7 +10,7 @@ from itertools import combinations
 import numpy as np
 
 from qoverfit._arrays import Floats
-from qoverfit.market.tables.table import plain, words
+from qoverfit.market.tables.table import TICKER, plain, words
 
 PRICES = ("open", "high", "low", "close")
 #: The adjusted close, which scales the other prices.
@@ -43,7 +43,9 @@ _RANKED = [(word, role) for role, text in _NAMES for word in _vocabulary(text)]
 _MEANINGS = {word: (rank, role) for rank, (word, role) in enumerate(_RANKED)}
 _SIDES = ("mid", "bid", "ask")
 _ADJUSTING = set(_vocabulary("adj adjusted ajusté ajustado bereinigt 調整後終値"))
-_FILLERS = set(_vocabulary("px plus de di day daily trade traded index unadj unadjusted raw pric"))
+_FILLERS = set(
+    _vocabulary("px plus de di 24h day daily trade traded index unadj unadjusted raw pric")
+)
 # With one of these a name is neither a price nor a volume: "Prev Close", "Open Interest".
 _VETOES = set(_vocabulary(
     "prev previous prior next change chg % pct return returns ret log time date interest int ma"
@@ -100,6 +102,21 @@ def role_level(levels: Mapping[str, Sequence[str]]) -> int | None:
     rows = [dict(zip(levels, row, strict=True)) for row in zip(*levels.values(), strict=True)]
     counts = [len(_meanings(row)) if named_roles(row, {}) else 0 for row in rows]
     return counts.index(max(counts)) if any(counts) else None
+
+
+def are_tickers(names: Sequence[str]) -> bool:
+    """Whether columns are named for assets, although LOW, MA and V have other meanings too."""
+    spelt = [words(name) for name in names]
+    known = {*_VETOES, *_MEANINGS}
+    return (
+        all(map(TICKER.fullmatch, names))
+        and any(known.isdisjoint(name.split()) for name in spelt)
+        and not any(
+            re.search(r"close|high|last|price|settle|volume|^(prc|vol|ask)$", name)
+            for name in spelt
+        )
+        and not (len(names) < 12 and set("ohlc") <= set(spelt))
+    )
 
 
 def may_be_price(name: str) -> bool:

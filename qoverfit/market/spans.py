@@ -36,7 +36,9 @@ def _moment(given: str | date, times: pd.DatetimeIndex, edge: str) -> pd.Timesta
         raise InputError(
             f"The {edge} {quoted(given)} is no date. Write it as 2019-01-31 or 2019-01-31 14:30."
         )
-    if edge == "end" and _PERIOD.fullmatch(text):
+    if not 1000 < moment.year < 3000:  # out of a time zone's reach, and of any price's
+        moment = pd.Timestamp(np.clip(moment.year, 1000, 3000), 1, 1)
+    elif edge == "end" and _PERIOD.fullmatch(text):
         moment = pd.Period(text).end_time.floor("us")
     if moment.tz:
         return moment.tz_convert(times.tz)

@@ -13,6 +13,7 @@ from qoverfit.market.tables.table import Table, mostly, sample, words
 from qoverfit.market.tables.times import has_clock, is_stamp, is_time_number
 
 _ASIDE = re.compile(r"high|low|updat|creat|fetch|download|expir|matur|deliver|dividend|split")
+_OPENING = re.compile(r"open|start|begin")
 _CLOSING = re.compile(r"close|\bend|last")
 _CLOCK = re.compile(r"\s*\d\d?:\d\d")
 _CLOCK_NAME = re.compile(r"time|zeit|hour|minute|heure|hora|\bora\b|время")
@@ -29,13 +30,10 @@ def time_column(table: Table) -> str | None:
     numbered = {*named, *(() if stamped else early)}.difference(stamped)
     found = {*stamped, *(name for name in numbered if _counts_time(frame[name], name in named))}
 
-    def merit(name: str) -> tuple[bool, int, bool]:
+    def merit(name: str) -> tuple[bool, int, int]:
         spelt = words(name)
-        return (
-            not _ASIDE.search(spelt),
-            frame[name].iloc[:500].nunique(),
-            not _CLOSING.search(spelt),
-        )
+        opens = bool(_OPENING.search(spelt)) - bool(_CLOSING.search(spelt))
+        return not _ASIDE.search(spelt), frame[name].iloc[:500].nunique(), opens
 
     ordered = [name for name in frame.columns if name in found]
     return max(ordered, key=merit) if table.headed and ordered[1:] else next(iter(ordered), None)

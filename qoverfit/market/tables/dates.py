@@ -22,15 +22,18 @@ _MONTH = re.compile("|".join(rf"(?<![a-z])({starts})[a-z]*" for starts in _MONTH
 _FILLER = re.compile(
     r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)|\bde\b|[年月日]"
 )
+_FIGURES = re.compile(r"[-/.,' 0-9]{2,30}")
 _EPOCH = date(1970, 1, 1).toordinal()
 
 
 def read_date(text: str, order: str) -> date | None:
     """The date in `text`; `order` counts only where the text leaves it open."""
-    words = _FILLER.sub(" ", plain(text))
-    named = _MONTH.search(words)
-    words = _MONTH.sub(" ", words, count=1)
-    if not re.fullmatch(r"[-/.,' 0-9]{2,30}", words):
+    words, named = text, None
+    if not _FIGURES.fullmatch(words):
+        words = _FILLER.sub(" ", plain(text))
+        named = _MONTH.search(words)
+        words = _MONTH.sub(" ", words, count=1)
+    if not _FIGURES.fullmatch(words):
         return None
     parts = re.findall(r"\d+", words)
     if named and len(parts) in (1, 2):

@@ -6,6 +6,8 @@ import csv
 import io
 import re
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice
 from typing import IO
 
@@ -29,7 +31,7 @@ _SPACES = " "
 
 def delimited_table(stream: IO[bytes], head: str, encoding: str) -> Table:
     """Read a stream whose first lines are `head`."""
-    lines = list(islice(io.StringIO(head, newline=None), HEAD_ROWS))
+    lines = _records(list(islice(io.StringIO(head, newline=None), HEAD_ROWS)))
     separator = _separator(lines)
     rows = [_cells(line, separator) for line in lines]
     layout = find_layout(rows)
@@ -42,24 +44,42 @@ def delimited_table(stream: IO[bytes], head: str, encoding: str) -> Table:
         [[row[i] for row in data if i < len(row)] for i in numeric], separator
     )
 
-    def read(count: int | None) -> pd.DataFrame:
+    @contextmanager
+    def body_text() -> Iterator[IO[str]]:
         stream.seek(0)
         text = io.TextIOWrapper(stream, encoding, errors="replace")
+        for _ in range("".join(lines[: layout.start]).count("\n")):
+            text.readline()
         try:
-            for _ in range(layout.start):
-                text.readline()
-            return _read_rows(text, layout, separator, decimal, count)
+            yield text
         finally:
             text.detach()
 
     for number, row in enumerate(data, layout.start + 1):
-        if any(row[width:]) and layout.is_data(row):
+        if any(row[width:]) and (row is data[0] or layout.is_data(row)):
             raise _too_wide(number, lines[number - 1], width)
     try:
-        body = read(None)
-    except pd.errors.ParserError as error:
-        body = read(_rows_above_footer(stream, encoding, layout, separator, error))
+        with body_text() as text:
+            body = _read_rows(text, layout, separator, decimal, None)
+    except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
+        with body_text() as text:
+            count = _rows_above_footer(text, layout, separator, error)
+        with body_text() as text:
+            body = _read_rows(text, layout, separator, decimal, count)
     return layout.table(body, decimal, notes)
+
+
+def _records(lines: list[str]) -> list[str]:
+    """The lines, with those that a quoted cell runs over joined into one."""
+    records, first = [], 0
+    while first < len(lines):
+        last = first
+        if lines[first].count('"') % 2 and re.search(r'(?:^|[,;\t|])"[^"]*$', lines[first]):
+            closing = (at for at in range(first + 1, len(lines)) if lines[at].count('"') % 2)
+            last = next(closing, first)
+        records.append("".join(lines[first : last + 1]))
+        first = last + 1
+    return records
 
 
 def _read_rows(
@@ -68,6 +88,7 @@ def _read_rows(
     with warnings.catch_warnings():
         # A remark among numbers makes a column of mixed types, which is sorted out cell by cell.
         warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+        warnings.simplefilter("error", pd.errors.ParserWarning)  # it warns of cells left out
         return pd.read_csv(
             text,
             sep=r"\s+" if separator == _SPACES else separator,
@@ -120,18 +141,13 @@ def _decimal(columns: list[list[object]], separator: str) -> tuple[str, list[str
     return mark, [f"Took the comma in {quoted(with_comma)} as {meaning}; no number settles it."]
 
 
-def _rows_above_footer(
-    stream: IO[bytes], encoding: str, layout: Layout, separator: str, error: Exception
-) -> int:
+def _rows_above_footer(text: IO[str], layout: Layout, separator: str, error: Exception) -> int:
     """After pandas met a line that does not fit: the rows above it, if only remarks follow."""
     place = re.search(r"in line (\d+)|at row (\d+)", str(error))
     if not place:
         raise InputError(f"The text cannot be read as a table: {error}") from error
     count = int(place[1]) - 1 if place[1] else int(place[2])
-    stream.seek(0)
-    text = io.TextIOWrapper(stream, encoding, errors="replace")
-    rest = list(islice(text, layout.start + count, layout.start + count + HEAD_ROWS))
-    text.detach()
+    rest = list(islice(text, count, count + HEAD_ROWS))
     if not rest or any(layout.is_data(_cells(line, separator)) for line in rest):
         raise _too_wide(layout.start + count + 1, "".join(rest[:1]), len(layout.kinds)) from error
     return count

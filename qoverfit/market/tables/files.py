@@ -15,6 +15,7 @@ from importlib.util import find_spec
 from pathlib import Path, PurePath
 from typing import IO, Any
 
+import numpy as np
 import pandas as pd
 from charset_normalizer import from_bytes
 
@@ -23,7 +24,7 @@ from qoverfit.market.limits import check_bytes, check_rows
 from qoverfit.market.tables.delimited import delimited_table
 from qoverfit.market.tables.layout import grid_table
 from qoverfit.market.tables.nested import json_tables
-from qoverfit.market.tables.table import Table, frame_table, listed, quoted
+from qoverfit.market.tables.table import TICKER, Table, frame_table, listed, quoted
 
 _PACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _WORKBOOKS = (".xlsx", ".xlsm")
@@ -36,8 +37,6 @@ SUFFIXES = (*_TABLES, ".txt", ".zip", *_PACKERS)
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
 _HEAD_BYTES = 1 << 16
 _LONGEST_LINE = 1 << 26
-#: How symbols are spelt, and words are not.
-TICKER = re.compile(r"[A-Z0-9^][A-Z0-9^.=/:_!-]*")
 
 
 def read_table(path: Path) -> Table:
@@ -123,7 +122,8 @@ def _measure(stream: IO[bytes], *, document: bool) -> None:
         size += len(block)
         check_bytes(size, document=document)
         if not document:
-            lines += block.count(b"\n") or block.count(b"\r")
+            codes = np.frombuffer(block, np.uint8)
+            lines += int(np.count_nonzero(codes == ord("\n"))) or block.count(b"\r")
             check_rows(lines - 1)
     stream.seek(0)
 
@@ -176,7 +176,7 @@ def _require(package: str, formats: str) -> None:
 
 def _one_of(tables: dict[str, Table]) -> Table:
     """The largest table; or, of several alike that are named as symbols, all in one."""
-    name = max(tables, key=lambda name: tables[name].frame.size)
+    name = max(tables, key=lambda name: (tables[name].frame.size, "price" in name.lower()))
     table = tables[name]
     alike = {n: t.frame for n, t in tables.items() if t.frame.columns.equals(table.frame.columns)}
     if len(alike) > 1 and all(map(TICKER.fullmatch, alike)):

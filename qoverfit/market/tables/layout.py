@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import median_low
 
 import pandas as pd
@@ -42,11 +42,13 @@ class Layout:
     start : how many rows lie above the first row of data.
     kinds : what each column holds.
     header : the rows that name the columns; none, one or several.
+    level_names : what each of several is called.
     """
 
     start: int
     kinds: list[str]
     header: list[list[str]]
+    level_names: tuple[str, ...] = ()
 
     @property
     def key(self) -> int:
@@ -91,7 +93,7 @@ class Layout:
             ]
             body = body.iloc[:-footer]
         levels = dict(zip(names, labels, strict=True)) if len(self.header) > 1 else None
-        return Table(body, levels, decimal, bool(labels), tuple(notes))
+        return Table(body, levels, decimal, bool(labels), tuple(notes), self.level_names)
 
 
 def grid_table(grid: pd.DataFrame) -> Table:
@@ -120,13 +122,13 @@ def find_layout(rows: Sequence[Row]) -> Layout:
     keyed = [i for i, row in enumerate(rows) if shape.is_keyed(row)]
     start = next((i for i in keyed if shape.is_full(rows[i])), keyed[0])
     for above in reversed(range(start)):
-        if shape.is_keyed(rows[above]) or _lost_its_key(rows[above], shape):
+        if shape.is_keyed(rows[above]) or _lost_its_key(rows, above, shape):
             start = above
         elif set(kinds[above]) - {BLANK}:
             break
     if [_text(cell) for cell in rows[start]] == [str(i) for i in range(max(width, 2))]:
         start += 1  # pandas' default column names
-    return Layout(start, columns, _header(rows[:start], shape))
+    return _with_header(replace(shape, start=start), rows[:start])
 
 
 def _column_kind(kinds: list[str]) -> str:
@@ -134,13 +136,16 @@ def _column_kind(kinds: list[str]) -> str:
     return max((STAMP, NUMBER, TEXT), key=counts.__getitem__) if set(kinds) - {BLANK} else BLANK
 
 
-def _lost_its_key(row: Row, shape: Layout) -> bool:
-    """A mistyped date in the first row must be refused, not taken for a header."""
-    return shape.is_data(row) and sum(map(is_number, row)) > 0
+def _lost_its_key(rows: Sequence[Row], at: int, shape: Layout) -> bool:
+    """A first row whose date is mistyped or missing must be refused, not taken for a title."""
+    row = rows[at]
+    under_names = at > 0 and [kind(cell) for cell in rows[at - 1]] == [TEXT] * len(shape.kinds)
+    missing = under_names and shape.is_full(row) and all(map(is_blank, row[shape.key :][:1]))
+    return (missing or shape.is_data(row)) and any(map(is_number, row))
 
 
-def _header(above: Sequence[Row], shape: Layout) -> list[list[str]]:
-    """The row that names the columns, or the rows that name them only together."""
+def _with_header(shape: Layout, above: Sequence[Row]) -> Layout:
+    """Add the row that names the columns, or the rows that name them only together."""
     used = [i for i, held in enumerate(shape.kinds) if held != BLANK]
     width = len(shape.kinds)
     texts = [[_text(cell) for cell in row] for row in above]
@@ -152,20 +157,21 @@ def _header(above: Sequence[Row], shape: Layout) -> list[list[str]]:
     needed = len(used) - 1
     wide = [row for row in texts if 2 * len(names(row)) >= needed and (names(row) or not needed)]
     if not wide:
-        return []
+        return shape
     full = [row[:width] for row in wide if len(names(row)) == needed]
     best = max(wide, key=lambda row: (len(set(names(row))), names_time(row[shape.key])))
     # pandas writes a row for each level of the columns, then the index's name alone.
     index_name = "" if names(texts[-1]) else texts[-1][shape.key]
     together = len(set(zip(*map(names, full), strict=True)))
     if len(full) > 1 and (index_name or len(set(names(best))) < together == needed):
+        level_names = tuple(row[shape.key] for row in full)
         for level, row in enumerate(full):
             row[shape.key] = index_name if level == 0 else ""
-        return full
+        return replace(shape, header=full, level_names=level_names)
     if shape.key == 0 and not best[width - 1] and shape.kinds[-1] != BLANK:
         unnamed_last = not best[0] or names_time(best[0])
         best = best if unnamed_last else ["", *best]  # R gives its row names no header cell
-    return [best]
+    return replace(shape, header=[best])
 
 
 def names_time(name: str) -> bool:

@@ -46,6 +46,7 @@ def _decode(text: str) -> Any:
 def _tables(node: Any, name: str) -> Iterator[tuple[str, Table]]:
     if isinstance(node, list) and node:
         if all(isinstance(row, list) for row in node) and _is_flat(node[0]):
+            _check_lengths(node)
             yield name, grid_table(pd.DataFrame(node))
         elif all(isinstance(row, dict) for row in node) and not _holds_rows(node[0]):
             nested = any(isinstance(value, dict) for value in node[0].values())
@@ -62,6 +63,14 @@ def _tables(node: Any, name: str) -> Iterator[tuple[str, Table]]:
             label = node.get("symbol", node.get("ticker"))
             for key, value in node.items():
                 yield from _tables(value, label if isinstance(label, str) else key)
+
+
+def _check_lengths(rows: list[list[Any]]) -> None:
+    for number, row in enumerate(rows, 1):
+        if len(row) != len(rows[0]):
+            raise InputError(
+                f"Row {number} has {len(row)} values, but row 1 has {len(rows[0])}. Correct it."
+            )
 
 
 def _is_flat(values: Any) -> bool:

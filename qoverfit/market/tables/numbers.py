@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
-from functools import cache
+from functools import lru_cache
 from math import log, nan
 from numbers import Real
 from statistics import median
@@ -51,8 +51,7 @@ def parse_numbers(cells: pd.Series, decimal: str | None = None) -> Floats:
     if cells.dtype.kind in "fiub":
         return cells.to_numpy(np.float64, na_value=nan)
     mark = decimal or decimal_mark([sample(cells)]) or "."
-    read_text = cache(lambda text: _read(text, mark))
-    values = [read_text(c) if isinstance(c, str) else _read(c, mark) for c in cells.tolist()]
+    values = [_read(cell, mark) for cell in cells.tolist()]
     if None in values:
         problem = f"is not a number such as 1234{mark}5. Correct it or leave it empty."
         raise refusal(cells, values.index(None), problem)
@@ -69,7 +68,13 @@ def decimal_mark(columns: Iterable[list[object]]) -> str | None:
     )
     if votes:
         return "." if votes > 0 else ","
-    return next(filter(None, map(_mark_by_size, texts)), None)
+    if by_size := next(filter(None, map(_mark_by_size, texts)), None):
+        return by_size
+    # Whoever writes 1608 does not mark thousands, so the mark in 141,200 is a decimal one.
+    cells = [text for column in texts for text in column]
+    if any(re.fullmatch(r"[1-9]\d{3,6}", text) for text in cells):
+        return next((text[-4] for text in cells if _EITHER_STYLE.fullmatch(text)), None)
+    return None
 
 
 def _mark_by_size(texts: list[str]) -> str | None:
@@ -85,10 +90,17 @@ def _mark_by_size(texts: list[str]) -> str | None:
 
 
 def _read(cell: object, decimal: str) -> float | None:
-    if not isinstance(cell, str):
-        if isinstance(cell, Real | Decimal):
-            return float(cell)
-        return nan if is_blank(cell) else None
+    if isinstance(cell, str):
+        return _read_text(cell, decimal)
+    if isinstance(cell, float | Real | Decimal):
+        return _read_text(str(cell), ".") if type(cell) is int else float(cell)  # may overflow
+    return nan if is_blank(cell) else None
+
+
+@lru_cache(maxsize=1 << 16)
+def _read_text(cell: str, decimal: str) -> float | None:
+    if cell.isascii() and cell.replace(decimal, "", 1).isdigit():
+        return float(cell.replace(",", "."))
     text = unicodedata.normalize("NFKC", cell).replace("−", "-")
     text = _CURRENCY.sub("", text).strip()
     if text.startswith("(") and text.endswith(")"):

@@ -12,6 +12,8 @@ import pandas as pd
 
 from qoverfit.errors import InputError
 
+#: How symbols are spelt, and words are not.
+TICKER = re.compile(r"[A-Z0-9^][A-Z0-9^.=/:_!-]*")
 _MISSING = re.compile(r"|[-–—.?]+|n\.?/?[ad]\.?|-?nan|nat|null|none|<na>|#[a-z/0!? ]+", re.I)
 
 
@@ -27,6 +29,7 @@ class Table:
     decimal : the decimal mark of numbers that are still text; None if it is not yet known.
     headed : whether the source named its columns.
     notes : a sentence for each thing that was left out or decided.
+    level_names : what each row of such a header is called; "" if nothing.
     """
 
     frame: pd.DataFrame
@@ -34,6 +37,7 @@ class Table:
     decimal: str | None = None
     headed: bool = True
     notes: tuple[str, ...] = ()
+    level_names: tuple[str, ...] = ()
 
 
 def frame_table(frame: pd.DataFrame) -> Table:
@@ -44,18 +48,21 @@ def frame_table(frame: pd.DataFrame) -> Table:
         index_levels = []
     else:
         index_levels = [index.get_level_values(level) for level in range(index.nlevels)]
-    labels = [(level.name,) for level in index_levels]
-    labels += [label if isinstance(label, tuple) else (label,) for label in frame.columns]
+    layered = frame.columns.nlevels > 1
+    labels = [(level.name, *[""] * (frame.columns.nlevels - 1)) for level in index_levels]
+    labels += [
+        label if isinstance(frame.columns, pd.MultiIndex) else (label,) for label in frame.columns
+    ]
     parts = [tuple("" if part is None else str(part) for part in label) for label in labels]
     names = distinct_names(" ".join(label) for label in parts)
     columns = [level.array for level in index_levels] + [cells.array for _, cells in frame.items()]
     rows = pd.RangeIndex(1, len(frame) + 1)
     cells = pd.DataFrame(dict(zip(names, columns, strict=True)), index=rows, copy=False)
-    layered = any(len(label) > 1 for label in parts)
     return Table(
         cells,
         levels=dict(zip(names, parts, strict=True)) if layered else None,
         headed=not isinstance(frame.columns, pd.RangeIndex),
+        level_names=tuple(str(name or "") for name in frame.columns.names) if layered else (),
     )
 
 

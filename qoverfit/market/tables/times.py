@@ -240,8 +240,9 @@ def _split_all(texts: pd.Series) -> tuple[pd.Series, pd.Series]:
         clocks = texts.str.slice(cut)
         if clocks.str.startswith(clock[0]).all():
             return texts.str.slice(0, cut), clocks
-    days, rests = zip(*map(_split, texts.tolist()), strict=True)
-    return pd.Series(days), pd.Series(rests)
+    codes, distinct = pd.factorize(texts)
+    days, rests = zip(*map(_split, distinct.tolist()), strict=True)
+    return pd.Series(days).take(codes), pd.Series(rests).take(codes)
 
 
 def _with_clocks(days: Ints, clocks: pd.Series, source: pd.Series) -> pd.DatetimeIndex:
