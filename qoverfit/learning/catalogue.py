@@ -21,11 +21,13 @@ class Entry(NamedTuple):
     tried: Sequence[float]
     traced: Sequence[float]
     refit: float = 0.25
+    window: int | None = None
 
 
 _RIDGE = [1, 10, 100, 1_000, 10_000, 100_000]
 _SPARSE = [0.001, 0.003, 0.01, 0.03, 0.1]
 _SELDOM = 0.5  # for the models that are dear to fit
+_RECENT = 4_000  # for neighbours, whose cost grows with the square of the rows
 
 MODELS = {
     "ridge": Entry("Linear, with every weight shrunk.", "alpha", [1, *_RIDGE[2:]], _RIDGE),
@@ -36,6 +38,8 @@ MODELS = {
         "n_neighbors",
         [5, 20, 50, 100, 200],
         [1, 2, 5, 10, 20, 50, 100, 200],
+        _SELDOM,
+        _RECENT,
     ),
     "tree": Entry(
         "One pruned decision tree.",
@@ -62,6 +66,7 @@ MODELS = {
         [0.1, 10, 100, 1_000],
         [0.1, *_RIDGE[:-1]],
         _SELDOM,
+        _RECENT,
     ),
 }
 
@@ -80,7 +85,9 @@ def bundled_model(name: str) -> Model:
 
     entry, scaled = MODELS[name], make_pipeline(StandardScaler(), _estimators()[name])
     grid = {entry.parameter: entry.tried, "threshold": [0.0, 0.05, 0.1]}
-    made = model(scaled, default_values, grid=grid, refit=entry.refit, name=name)
+    made = model(
+        scaled, default_values, grid=grid, refit=entry.refit, window=entry.window, name=name
+    )
     return replace(made, origin=name)
 
 

@@ -18,6 +18,7 @@ from qoverfit.learning.fitting import (
     mean_squared,
     require_count,
     seeded,
+    seeded_values,
     standard_error,
     take,
 )
@@ -139,7 +140,7 @@ def complexity_curve(
     estimator, values = seeded(estimator, seed), listed(parameter, values)
     X, y = checked(X, y)
     name, splits = full_name(estimator, parameter), _splits(cv, X, y)
-    groups = batches(estimator, name, values)
+    groups = batches(estimator, name, seeded_values(values, seed))
 
     def score(job: tuple[Split, Sequence[Any]]) -> tuple[Floats, Floats, Floats | None]:
         split, group = job

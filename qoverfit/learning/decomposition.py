@@ -24,6 +24,7 @@ from qoverfit.learning.fitting import (
     require_count,
     require_same_columns,
     seeded,
+    seeded_values,
     standard_error,
     take,
     unseeded,
@@ -172,7 +173,7 @@ def _refit(
         raise InputError("Name the parameter that the values are for.")
     template = seeded(estimator, seed)
     name = full_name(template, parameter) if parameter else None
-    refit = refitter(template, X, X_test, name, settings)
+    refit = refitter(template, X, X_test, name, seeded_values(settings, seed))
 
     def moments(part: int) -> tuple[int, Floats, Floats]:
         generator, model = np.random.default_rng([seed, part]), clone(estimator)

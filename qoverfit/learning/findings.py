@@ -23,7 +23,7 @@ class Findings:
     Attributes
     ----------
     inputs : where the curve's last validation rows lie: their input, or their time.
-    zero_mse : the validation error of forecasting no move (for a classifier, even odds).
+    baseline, baseline_mse : what it is to have no opinion of the market, and its validation error.
     members : the decomposition of an ensemble by its number of members.
     skipped : why each part that could not be computed was not.
     """
@@ -32,7 +32,8 @@ class Findings:
     summary: tuple[str, ...] = ()
     curve: ComplexityCurve | None = None
     inputs: Floats | pd.DatetimeIndex | None = None
-    zero_mse: float | None = None
+    baseline: str = "forecasting zero"
+    baseline_mse: float | None = None
     learning: Curve | None = None
     decomposition: pd.DataFrame | None = None
     members: pd.DataFrame | None = None
@@ -46,7 +47,7 @@ class Findings:
         curve = self.curve and self.curve.to_dict()
         descent = self.descent and self.descent.to_dict()
         parts = {
-            "zero_mse": self.zero_mse,
+            "baseline_mse": self.baseline_mse,
             "learning_curve": self.learning and self.learning.to_dict(),
             "decomposition": self.decomposition,
             "members": self.members,

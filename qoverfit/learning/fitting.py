@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+import warnings
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 from threading import Lock, current_thread
 from typing import Any, TypeVar
@@ -38,10 +40,28 @@ def in_parallel(
         return list(map(function, jobs))
     with (
         _cores,
+        _guarding_warnings(),
         _libraries().limit(limits=1, user_api="blas"),
         ThreadPoolExecutor(thread_count(workers), _THREAD_NAME, _one_openmp_thread) as pool,
     ):
         return list(pool.map(function, jobs))
+
+
+@contextmanager
+def _guarding_warnings() -> Iterator[None]:
+    """An ensemble empties and refills the process's warning filters for each of its members.
+
+    Two threads doing so can lose the user's filters, and draw a false complaint about `delayed`.
+    """
+    show = warnings.showwarning
+
+    def unless_false(message: Warning | str, *rest: Any, **named: Any) -> None:
+        if "sklearn.utils.parallel.delayed" not in str(message):
+            show(message, *rest, **named)
+
+    with warnings.catch_warnings():
+        warnings.showwarning = unless_false
+        yield
 
 
 def _one_openmp_thread() -> None:
@@ -70,6 +90,11 @@ def seeded(estimator: Any, seed: int) -> Any:
 
 def kind_of(estimator: Any) -> str:
     return kind_of(estimator[-1]) if isinstance(estimator, Pipeline) else type(estimator).__name__
+
+
+def seeded_values(values: Iterable[Any], seed: int) -> list[Any]:
+    """Values of a parameter, with any that is an estimator itself `seeded`."""
+    return [seeded(each, seed) if hasattr(each, "predict") else each for each in values]
 
 
 def unseeded(estimator: Any) -> list[Any]:

@@ -30,7 +30,7 @@ from qoverfit.validation.splitters import CombinatorialPurgedCV, PurgedKFold, Sp
 _REFITTED_ROWS = 5_000
 _EARLIER_SHARE = 0.7
 #: Refits where one serves every value, and where each value needs its own.
-_SHARED_REPEATS, _SEPARATE_REPEATS = 32, 8
+_SHARED_REPEATS, _SEPARATE_REPEATS = 16, 8
 _MOST_REPEATS = 10_000
 
 
@@ -56,7 +56,7 @@ def traced_grid(model: Model, market: Market, given: Mapping[str, Any] | None) -
     if "horizon" in (given or ()) and len(values["horizon"]) > 1:
         raise InputError("Errors at different horizons cannot be compared. Give one horizon.")
     if not asked and model.origin in MODELS:
-        values[parameter] = MODELS[model.origin].traced
+        values[parameter] = list(MODELS[model.origin].traced)
     for name in values.keys() & {*own, "horizon"} - {parameter}:
         if len(values[name]) > 1:
             values[name] = [model.arguments[name].default]
@@ -94,8 +94,10 @@ def survey(
     shared: dict[str, Any] = {"workers": workers, "seed": seed}
 
     splitter = _splitter(cv, folds, rows, purge, rule.schedule.train)
-    curve = complexity_curve(estimator, X, y, parameter, values, cv=splitter, **shared)
-    tests = [test for _, test in splitter.split(X)]
+    window = rule.schedule.window or rows
+    splits = [(train[-window:], test) for train, test in splitter.split(X)]
+    curve = complexity_curve(estimator, X, y, parameter, values, cv=splits, **shared)
+    tests = [test for _, test in splits]
     no_opinion = y - 0.5 * is_classifier(estimator)
     best = purge_inner_folds(rule.configured(fixed | {parameter: curve.best}, seed), purge)
 
@@ -131,7 +133,8 @@ def survey(
         f"The complexity of {model.name} on {market.name}",
         curve=curve,
         inputs=market.frame.index[data.bars[tests[-1]]],
-        zero_mse=float(np.mean([mean_squared(no_opinion[test]) for test in tests])),
+        baseline="forecasting even odds" if is_classifier(estimator) else "forecasting zero",
+        baseline_mse=float(np.mean([mean_squared(no_opinion[test]) for test in tests])),
         subtitle=f"{rows:,} rows, in {len(tests)} purged {cv} folds; the target is the "
         f"{target_of(estimator)} over the next {horizon}{' bars' * isinstance(horizon, int)}",
         skipped=skipped,

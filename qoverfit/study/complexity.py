@@ -8,6 +8,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from qoverfit._plain import plain
+from qoverfit.engine.account import Account
 from qoverfit.engine.rules import Strategy
 from qoverfit.errors import InputError
 from qoverfit.learning.findings import Findings
@@ -74,13 +75,14 @@ def complexity(
     ----------
     grid : a rule's grid; for a model, the values of the one parameter to trace.
     cv, folds : a model's purged split: "walk-forward", "k-fold" or "combinatorial".
-    repeats : the refits behind a model's bias and variance; by default 32, or 8 where each value
+    repeats : the refits behind a model's bias and variance; by default 16, or 8 where each value
         needs a fit of its own.
     ledger : a curve shows which values do best on these prices, so they are counted as tries.
 
     The rest are as for `analyze`.
     """
     rule = resolve_strategy(strategy)
+    Account.of(account)  # refuses a misspelt keyword even where nothing is traded
 
     def search(values: Mapping[str, Any] | None) -> Study:
         recording: dict[str, Any] = {"ledger": ledger, "note": note, "reading": reading}

@@ -53,7 +53,7 @@ def test_a_classifier_on_short_prices_says_what_it_skipped(cv, splits):
     model = qo.model(LogisticRegression(), lambda bars: bars.change(5), grid={"C": [1e-6, 1e3]})
     found = qo.complexity(PRICES[:400], model, cv=cv, folds=4, repeats=2)
     assert found.curve.validation_folds.shape == (2, splits)
-    assert found.zero_mse == 0.25
+    assert found.baseline_mse == 0.25
     np.testing.assert_allclose(found.curve.train_mse, 0.25, atol=0.02)
     assert "needs 846 rows" in " ".join(str(found).split())
 

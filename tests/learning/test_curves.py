@@ -1,14 +1,17 @@
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, cross_val_score, validation_curve
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeRegressor
 
 from qoverfit import InputError, ml
 from qoverfit.learning.curves import ComplexityCurve
+from qoverfit.learning.fitting import in_parallel
 
 GENERATOR = np.random.default_rng(1)
 X = GENERATOR.normal(size=(200, 12))
@@ -42,6 +45,23 @@ def test_threads_change_nothing():
     problem = (DecisionTreeRegressor(max_features=3), X, Y, "max_depth", [1, 3, None])
     one, three = (ml.complexity_curve(*problem, workers=workers) for workers in (1, 3))
     assert one.to_dict() == three.to_dict()
+
+
+def test_estimators_given_as_values_are_seeded():
+    holder, trees = Pipeline([("model", Ridge())]), [DecisionTreeRegressor(max_features=1)]
+    first, again = (ml.complexity_curve(holder, X, Y, "model", trees) for _ in range(2))
+    assert first.validation_mse == again.validation_mse
+
+
+def test_fits_on_threads_pass_on_warnings_and_keep_the_users_filters():
+    def fit(_):
+        warnings.warn("did not converge", stacklevel=1)
+        warnings.resetwarnings()
+
+    with pytest.warns(UserWarning, match="did not converge"):  # noqa: PT031
+        filters = list(warnings.filters)
+        in_parallel(fit, [0], 2)
+        assert warnings.filters == filters
 
 
 def test_the_choices_worked_by_hand():

@@ -148,6 +148,13 @@ def test_one_fit_serves_every_penalty_threshold_and_hold(monkeypatch):
         )
 
 
+def test_each_horizon_of_a_grid_gets_its_own_fits():
+    trials = qo.sweep(PRICES, qo.model(SCALED, refit=200), {"horizon": [1, "10d"]})
+    for trial, horizon in enumerate((1, "10d")):
+        alone = qo.backtest(PRICES, qo.model(SCALED, horizon=horizon, refit=200))
+        np.testing.assert_allclose(trials.returns(trial), alone.returns[trials.start :])
+
+
 def test_a_classifier_without_probabilities_trades_its_labels():
     found = forecasts(qo.model(RidgeClassifier()), PRICES)
     assert set(found[~np.isnan(found)]) == {-1, 1}

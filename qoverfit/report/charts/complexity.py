@@ -26,11 +26,11 @@ _WIDE_RANGE = 20
 
 
 @style.styled
-def complexity(curve: ComplexityCurve, zero_mse: float | None = None) -> Figure:
+def complexity(curve: ComplexityCurve, baseline: str, baseline_mse: float | None) -> Figure:
     """Training and validation error along a parameter, with the two usual choices marked."""
     figure, axes = _errors(curve)
-    if zero_mse is not None:
-        axes.axhline(zero_mse, color=style.AMBER, label="Forecasting zero", **_DASHED)
+    if baseline_mse is not None:
+        axes.axhline(baseline_mse, color=style.AMBER, label=spell.capital(baseline), **_DASHED)
     choices = (("Best", curve.best, "o", 9), ("Simplest", curve.one_standard_error, "s", 6))
     for name, value, marker, size in choices:
         at = curve.place(value)

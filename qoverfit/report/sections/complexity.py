@@ -87,7 +87,7 @@ def _search(study: Study, curve: SearchCurve) -> Section:
 
 
 def _curve(found: Complexity, curve: ComplexityCurve) -> Section:
-    zero, inputs = found.zero_mse, found.inputs
+    baseline, zero, inputs = found.baseline, found.baseline_mse, found.inputs
     best, simplest = (
         _setting(curve.parameter, value) for value in (curve.best, curve.one_standard_error)
     )
@@ -95,11 +95,11 @@ def _curve(found: Complexity, curve: ComplexityCurve) -> Section:
     facts = [("Best", best), ("Simplest near it", f"{simplest}, within one standard error")]
     if zero is not None:
         beaten = curve.validation_mse.min() < zero
-        finding += ", and beats forecasting zero" if beaten else ", yet forecasting zero is as good"
-        facts.append(("Forecasting zero", _error(zero)))
+        finding += f", and beats {baseline}" if beaten else f", yet {baseline} is as good"
+        facts.append((spell.capital(baseline), _error(zero)))
     blocks: list[Block] = [
         Chart(
-            lambda: _charts().complexity(curve, zero),
+            lambda: _charts().complexity(curve, baseline, zero),
             "Where grey falls and blue rises, the model is fitting noise."
             + " Each range is one standard error across folds." * (curve.train_folds.shape[1] > 1),
         ),
