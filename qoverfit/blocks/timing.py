@@ -10,9 +10,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from qoverfit._arrays import Floats, Ints
+from qoverfit._jit import kernel
 
 #: How fast the running means behind the volatility forecast forget, on daily and on finer bars.
 _DECAYS = ((0.85, 0.97), (0.85, 0.97, 0.997))
@@ -22,6 +22,8 @@ _QUIETEST = 0.3
 _MEMORY = 0.25
 #: A position that varies by less than this is constant, and has no timing.
 _ROUNDING = 1e-12
+#: Moves that vary by less than this are one steady rate, and rounding.
+_STEADY = 1e-12
 
 
 @dataclass(frozen=True)
@@ -72,8 +74,10 @@ class TimingBasis:
         """`moves` holds the market's return over each scored bar, in excess of cash."""
         self.moves, self._total_move = moves, float(moves.sum())
         self.surprise = moves - moves.mean()
+        if self.surprise.std() < _STEADY:
+            self.surprise[:] = 0.0
         self.weight = 1 / _expected_size(self.surprise, _DECAYS[bars_per_year > 1000])
-        shock = self.weight * (moves - np.average(moves, weights=self.weight))
+        shock = self.weight * (self.surprise - np.average(self.surprise, weights=self.weight))
         self.shock = shock + _hindsight(shock)
         self.typical_shock = float(np.sqrt(np.mean(self.shock**2)))
 
@@ -127,20 +131,43 @@ def _expected_size(surprise: Floats, decays: tuple[float, ...]) -> Floats:
     Falls usually raise volatility more than rises do. A forecast that misses this gives too much
     weight to the very bars on which a dip rule trades.
     """
-    size = np.abs(surprise)
-    typical = float(size.mean())
+    typical = float(np.abs(surprise).mean())
     if not typical:
-        return np.ones(len(size))
-    sides = np.maximum(np.outer([-1 / typical, 1 / typical], surprise[:-1]), 0.0)
-    earlier = pd.DataFrame(np.hstack([np.full((2, 1), 0.5), sides]).T)
-    means = (earlier.ewm(alpha=1 - decay, adjust=False).mean().to_numpy().T for decay in decays)
-    features = np.vstack([np.ones(len(size)), *means])
-    forecast = (features[0] + features[1:].sum(axis=0)) / (1 + len(decays))
-    for _ in range(2):  # least squares on relative errors, which the last forecast scales
-        scaled = features / forecast
-        slopes = _positive_fit(scaled @ scaled.T, scaled @ (size / typical / forecast))
-        forecast = np.maximum(slopes @ features, _QUIETEST)
+        return np.ones(len(surprise))
+    forecast, count = np.empty(len(surprise)), 1 + 2 * len(decays)
+    slopes = np.full(count, 1 / (1 + len(decays)))
+    for _ in range(3):  # each fit is on errors relative to the forecast before it
+        moments = np.zeros((count + 1, count + 1))
+        _forecast(surprise, typical, np.array(decays), slopes, forecast, moments)
+        slopes = _positive_fit(moments[:-1, :-1], moments[:-1, -1])
     return typical * forecast
+
+
+@kernel()
+def _forecast(
+    surprise: Floats, typical: float, decays: Floats, slopes: Floats, out: Floats, moments: Floats
+) -> None:
+    """Write each bar's forecast in units of `typical`, and sum the products for a better fit.
+
+    The terms are 1, the running means of falls and of rises at each decay, and the move's size.
+    """
+    terms = np.empty(len(moments))
+    for term in range(len(terms)):
+        terms[term] = 0.5 if term else 1.0
+    for bar in range(len(surprise)):
+        move, forecast = surprise[bar] / typical, 0.0
+        for term in range(len(slopes)):
+            forecast += slopes[term] * terms[term]
+        out[bar] = max(forecast, _QUIETEST)
+        terms[-1] = abs(move)
+        weight = 1 / out[bar] ** 2
+        for row in range(len(slopes)):
+            scaled = weight * terms[row]
+            for column in range(len(terms)):
+                moments[row, column] += scaled * terms[column]
+        for at in range(len(decays)):
+            terms[2 * at + 1] += (1 - decays[at]) * (max(-move, 0.0) - terms[2 * at + 1])
+            terms[2 * at + 2] += (1 - decays[at]) * (max(move, 0.0) - terms[2 * at + 2])
 
 
 def _positive_fit(products: Floats, targets: Floats) -> Floats:

@@ -98,12 +98,14 @@ def _figures(verdict: Verdict, evidence: Evidence, p_value: float, searches: flo
     if not math.isfinite(winner.z + winner.cost_drag + winner.carry):
         return verdict
     expected, interval = forecast(stories, winner, years, searches)
+    with_drift = winner.passive_sharpe + expected * winner.risk_ratio
     return replace(
         verdict,
         expected_sharpe=expected,
         expected_range=interval,
         selection=timing - expected,
-        expected_with_drift=winner.passive_sharpe + expected * winner.risk_ratio,
+        # A winner that happened to miss the market's largest moves will meet them in time.
+        expected_with_drift=with_drift / max(winner.risk_ratio, 1.0),
     )
 
 
@@ -123,6 +125,8 @@ def _case(
             return Case.SHORT_HISTORY
         mostly_passive = winner.total_return > 0 and 0 < winner.sharpe < 2 * winner.passive_sharpe
         return Case.DRIFT if verdict.drift_separated and mostly_passive else Case.LUCK
+    if not (verdict.drift_separated or beyond_drift):
+        return Case.MAYBE_DRIFT
     if evidence.decay.flagged:
         return Case.DECAYED
     if not clean:
@@ -136,6 +140,4 @@ def _case(
         return Case.NARROW
     if winner.total_return <= 0:
         return Case.LOSING
-    if not (verdict.drift_separated or beyond_drift):
-        return Case.MAYBE_DRIFT
     return Case.EDGE

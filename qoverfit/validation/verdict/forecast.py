@@ -28,8 +28,8 @@ def forecast(
     # is the lower of its positions' and its backtest's: a tight stop can give an edge away.
     given_away = max(0.0, winner.held_sharpe - winner.sharpe) / winner.risk_ratio
     record = max(winner.timing_sharpe + costs - given_away, 0.0)
-    if live * mean > record:
-        mean = record / live
+    gross = min(live * mean, record)
+    mean -= live * mean - gross
     variance = max(stories.square - stories.mean**2, 0.0) * winner.burstiness * scale**2
     alive = NormalDist(mean - costs, math.sqrt(variance + _LIVE_ERROR**2))
     dead = NormalDist(-costs, math.hypot(_DEAD_ERROR, _COST_ERROR * costs))
@@ -42,5 +42,5 @@ def forecast(
             low, high = (middle, high) if below < share else (low, middle)
         return low
 
-    expected, (low, high) = live * mean - costs, map(quantile, _RANGE)
+    expected, (low, high) = gross - costs, map(quantile, _RANGE)
     return expected, (min(low, expected), max(high, expected))
