@@ -38,6 +38,9 @@ class Chunks(Protocol):
     def only(self, keep: Bools) -> Chunks:
         """The trials for which `keep[id]` is true, with their ids unchanged."""
 
+    def untimed(self) -> Chunks:
+        """The same trials, for a statistic that does not read `timing`, which is dear to make."""
+
     def rows(self, ids: Ints) -> BlockTable:
         """The table of a few trials, in the order given; an id may repeat."""
 
@@ -60,6 +63,9 @@ class KeptChunks:
     def only(self, keep: Bools) -> KeptChunks:
         rows = keep[self.table.ids]
         return self if rows.all() else KeptChunks(self.table.take(rows))
+
+    def untimed(self) -> KeptChunks:
+        return self
 
     def rows(self, ids: Ints) -> BlockTable:
         return self.table.take(np.searchsorted(self.table.ids, ids))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from functools import cached_property
@@ -105,7 +106,7 @@ class Leg:
         exits, events = self._exits(trials), np.empty((2, signals.active.shape[1]), np.uint64)
         kernels.mark_events(signals, 0, bool(exits.hold[0] == 0), events)
         count = kernels.find_fills(tape or self.tape, signals, 0, exits, 0, events, fills)
-        return Fills._make(map(np.copy, fills.take(slice(count))))
+        return copy.deepcopy(fills.take(slice(count)))
 
     def _batches(self, trials: Ints, delay: int) -> Iterator[tuple[SignalBatch, Ints, Ints]]:
         """Signals, each computed once; which one each trial uses; and those trials' rows."""

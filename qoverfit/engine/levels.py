@@ -48,7 +48,7 @@ def _comparison(plain: Callable[..., Any], above: bool, or_equal: bool) -> Calla
 class Level(np.ndarray):
     """An ordinary array in every other way. Its slices and copies have no `close`, and no ranks."""
 
-    close: Floats | None = None
+    close: Any = None
 
     __gt__ = _comparison(np.ndarray.__gt__, above=True, or_equal=False)
     __ge__ = _comparison(np.ndarray.__ge__, above=True, or_equal=True)
@@ -72,7 +72,7 @@ def _rank(values: Floats, close: Floats, ranks: Ranks) -> int:
     for bar in range(len(values)):
         distance = np.float64(values[bar] - close[bar]).view(np.int64)
         scale = np.float64(close[bar]).view(np.int64) >> 42
-        rank = min(max((distance >> 42 & 2**21 - 1) - scale + (24 << 10), 0), 2**15 - 1)
+        rank: Any = min(max((distance >> 42 & 2**21 - 1) - scale + (24 << 10), 0), 2**15 - 1)
         ranks[bar] = -rank if distance < 0 else rank
         known = max(known, bar + 1 if np.isnan(values[bar] - close[bar]) else 0)
     return known

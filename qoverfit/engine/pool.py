@@ -57,7 +57,7 @@ class Pool:
         self, task: Task[Result], jobs: Sequence[Ints], stack: ExitStack
     ) -> Iterator[Result]:
         simulation, threads = self._simulation, min(self._simulation.workers, len(jobs))
-        submit: Callable[[Ints], Future[Result]]
+        submit: Callable[..., Future[Result]]
         if self._remote and self._remote.connected:
             submit, width = self._remote.submitter(task), self._remote.width
         elif threads > 1:

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 
 from qoverfit._arrays import Bools, Floats, Ints
-from qoverfit.blocks import BlockTable, Chunks, KeptChunks
+from qoverfit.blocks import BlockTable, Chunks, KeptChunks, Timing
 from qoverfit.blocks.summary import Census, summarise
 from qoverfit.engine.leg import new_fills
 from qoverfit.engine.pool import Pool
@@ -107,6 +108,12 @@ class Sweep:
         first, *others = self.replays(trial)
         return None if others else first.positions[self.simulation.starts[0] :]
 
+    def timing(self, trials: Ints, edges: Ints) -> Floats:
+        """Some trials' `Timing.score`, summed between other `edges`."""
+        simulation = replace(self.simulation, layout=lambda _: edges, timing=True, path=False)
+        simulation.legs = self.simulation.legs
+        return cast(Timing, simulation.table(trials).timing).score
+
     def joined(self, pieces: Sequence[tuple[int, int, int | None]]) -> Floats:
         """The returns of one account that trades each `(first bar, end bar, trial)` in turn."""
         basket = self.simulation.basket
@@ -140,28 +147,38 @@ class Sweep:
         return summary, kept
 
 
+@dataclass(frozen=True)
 class SimulatedChunks:
     """The chunks of a table too large to keep, simulated anew on each pass."""
 
-    def __init__(self, simulation: Simulation, pool: Pool, ids: Ints) -> None:
-        self._simulation, self._pool, self._ids = simulation, pool, ids
-        self.bars = np.diff(simulation.edges).astype(np.float64)
-        self.bars_per_year = simulation.basket.bars_per_year
+    simulation: Simulation
+    pool: Pool
+    ids: Ints
+    timed: bool = True
+
+    @property
+    def bars(self) -> Floats:
+        return np.diff(self.simulation.edges).astype(np.float64)
+
+    @property
+    def bars_per_year(self) -> float:
+        return self.simulation.basket.bars_per_year
 
     def __len__(self) -> int:
-        return len(self._ids)
+        return len(self.ids)
 
     def map(self, summarise: Callable[[BlockTable], Summary]) -> Iterator[Summary]:
-        jobs = [
-            self._ids[first : first + _JOB_TRIALS] for first in range(0, len(self), _JOB_TRIALS)
-        ]
-        return self._pool.map(partial(_summarised, summarise), jobs, "Weighing")
+        jobs = [self.ids[first : first + _JOB_TRIALS] for first in range(0, len(self), _JOB_TRIALS)]
+        return self.pool.map(partial(_summarised, summarise, self.timed), jobs, "Weighing")
 
     def only(self, keep: Bools) -> SimulatedChunks:
-        return SimulatedChunks(self._simulation, self._pool, self._ids[keep[self._ids]])
+        return replace(self, ids=self.ids[keep[self.ids]])
+
+    def untimed(self) -> SimulatedChunks:
+        return replace(self, timed=False)
 
     def rows(self, ids: Ints) -> BlockTable:
-        return self._simulation.table(np.asarray(ids))
+        return self.simulation.table(np.asarray(ids), self.timed)
 
 
 def _replays(simulation: Simulation, trial: int) -> list[Replay]:
@@ -171,11 +188,11 @@ def _replays(simulation: Simulation, trial: int) -> list[Replay]:
 def _first_look(
     simulation: Simulation, trials: Ints, keep: bool
 ) -> tuple[dict[str, np.ndarray], BlockTable | None]:
-    table = simulation.table(trials)
+    table = simulation.table(trials, timed=keep)
     return summarise(table), table if keep else None
 
 
 def _summarised(
-    summarise: Callable[[BlockTable], Summary], simulation: Simulation, trials: Ints
+    summarise: Callable[[BlockTable], Summary], timed: bool, simulation: Simulation, trials: Ints
 ) -> Summary:
-    return summarise(simulation.table(trials))
+    return summarise(simulation.table(trials, timed))

@@ -106,18 +106,19 @@ class Simulation:
         for leg in self.legs:
             leg.history.memory.limit(BUDGET // 2 // len(self.legs))
 
-    def table(self, trials: Ints) -> BlockTable:
-        """The block table of `trials`, in their order."""
+    def table(self, trials: Ints, timed: bool = True) -> BlockTable:
+        """The block table of `trials`, in their order; unless `timed`, without its timing."""
+        timed = timed and self.timing
         if len(self.legs) == 1:
-            return self._single(trials)
+            return self._single(trials, timed)
         size = max(_BASKET_CELLS // len(self.basket.index), 1)
         parts = [trials[first : first + size] for first in range(0, len(trials), size)]
-        return BlockTable.stack([self._mixed(part) for part in parts])
+        return BlockTable.stack([self._mixed(part, timed) for part in parts])
 
     @cached_property
     def _bases(self) -> list[TimingBasis]:
         return [
-            TimingBasis(leg.moves[start:], leg.market.clock.bars_per_year)
+            TimingBasis(leg.moves[start:] - leg.terms.interest, leg.market.clock.bars_per_year)
             for leg, start in zip(self.legs, self.starts, strict=True)
         ]
 
@@ -130,11 +131,11 @@ class Simulation:
             np.cumsum(values, out=running[1:, column])
         return running, np.diff(running[self.edges], axis=0).T
 
-    def _single(self, trials: Ints) -> BlockTable:
+    def _single(self, trials: Ints, timed: bool) -> BlockTable:
         edges, blocks = self.edges + self.starts[0], len(self.edges) - 1
         sums = np.empty((len(SUMS) + 3 * self.path, len(trials), blocks))
         timing = None
-        if self.timing:
+        if timed:
             running, market = self._series
             moments = np.zeros((2, len(trials), blocks, len(market)))
             self._check(0, self.legs[0].run(trials, edges, sums, running, moments))
@@ -153,11 +154,11 @@ class Simulation:
             path=Path(sums[HIGH], sums[LOW], -sums[FALL]) if self.path else None,
         )
 
-    def _mixed(self, trials: Ints) -> BlockTable:
+    def _mixed(self, trials: Ints, timed: bool) -> BlockTable:
         """A basket's squares mix its markets bar by bar, so each is recorded and then summed."""
         basket, edges = self.basket, self.edges
-        per_bar = np.zeros((5, len(trials), len(basket.index)))
-        returns, exposure, score, floor, active = per_bar
+        per_bar = np.zeros((6, len(trials), len(basket.index)))
+        returns, exposure, score, floor, active, passive = per_bar
         trades, costs = np.zeros((2, len(trials), len(edges) - 1))
         for member, (leg, start) in enumerate(zip(self.legs, self.starts, strict=True)):
             own_edges = basket.own_bars(member, edges)
@@ -170,16 +171,17 @@ class Simulation:
             basket.add(exposure, member, np.abs(positions))
             trades += sums[SUMS.index("trades")]
             costs += sums[SUMS.index("costs")] * np.diff(edges) / block_sums(basket.members, edges)
-            if self.timing:
+            if timed:
                 own_score, own_floor, own_active = self._bases[member].per_bar(positions)
                 basket.add(score, member, own_score)
                 basket.add(floor, member, own_floor**2 / basket.members[basket.places[member]])
                 basket.add(active, member, own_active)
+                basket.add(passive, member, self._bases[member].passive(positions))
         interest = self.account.interest(basket.bars_per_year)
         table = BlockTable.from_returns(
             returns, edges, basket.bars_per_year, cash=interest, path=self.path
         )
-        timing = Timing.from_bars(score, np.sqrt(floor), active, edges) if self.timing else None
+        timing = Timing.from_bars(score, np.sqrt(floor), active, edges, passive) if timed else None
         exposed = block_sums(exposure, edges)
         return replace(
             table, ids=trials, exposure=exposed, trades=trades, costs=costs, timing=timing

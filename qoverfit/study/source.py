@@ -50,5 +50,8 @@ class Source(Protocol):
 
     def positions(self, trial: int) -> Floats | None: ...
 
+    def timing(self, trials: Ints, edges: Ints) -> Floats:
+        """Some trials' `Timing.score`, summed between other `edges`."""
+
     def joined(self, pieces: Sequence[tuple[int, int, int | None]]) -> Floats:
         """The returns of one account that trades each `(first bar, end bar, trial)` in turn."""

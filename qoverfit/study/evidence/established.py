@@ -26,12 +26,12 @@ _RESAMPLED_BARS = 50_000_000  # draws times bars in a bootstrap of the winner
 class EstablishedEvidence(WinnerEvidence):
     @check
     def pbo(self) -> PBO:
-        return pbo(self.chunks)
+        return pbo(self.chunks.untimed())
 
     @check
     def snooping(self) -> Snooping:
         """The Reality Check, SPA and Romano-Wolf, against holding cash."""
-        return snooping_tests(self.chunks, seed=self.judging.seed)
+        return snooping_tests(self.chunks.untimed(), seed=self.judging.seed)
 
     @check
     def probabilistic_sharpe(self) -> float:

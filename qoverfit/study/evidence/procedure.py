@@ -34,7 +34,9 @@ class ProcedureEvidence(Judged):
 
     @cached_property
     def selection(self) -> Selection:
-        return select(self.chunks, self.plan, self.judging.objective, self.judging.min_trades)
+        return select(
+            self.chunks.untimed(), self.plan, self.judging.objective, self.judging.min_trades
+        )
 
     @check
     def split(self) -> procedures.Fold:
@@ -71,7 +73,9 @@ class ProcedureEvidence(Judged):
         if self.verdict.label != "edge":
             raise InputError("A mix of trials is offered only when there is an edge.")
         rules = self.judging.objective, self.judging.min_trades
-        return bagged_mix(self.chunks, self.selection, self._replay, *rules, seed=self.judging.seed)
+        return bagged_mix(
+            self.chunks.untimed(), self.selection, self._replay, *rules, seed=self.judging.seed
+        )
 
     @check
     def stability(self) -> Stability:
