@@ -61,7 +61,9 @@ def find_assets(table: Table, reading: Reading) -> list[Asset]:
     chosen = _chosen(table, reading.columns or {})
     keys = _keys(table, chosen)
     others = [name for name in frame.columns if name not in keys.values()]
+    others = [name for name in others if pd.notna(frame[name].array).any()]
     numeric = [name for name in others if _holds_numbers(frame[name])]
+    numeric = [name for name in numeric if not name.startswith("Unnamed: ")] or numeric
     groups = _by_name(table, others, numeric, chosen, reading.symbol)
 
     priced = np.zeros(len(frame), bool)
@@ -118,7 +120,9 @@ def _chosen(table: Table, columns: Mapping[str, str | int | None]) -> Roles:
 
 
 def _keys(table: Table, chosen: Roles) -> Roles:
-    time = chosen.get("time") or time_column(table)
+    # A column that is only named as a time needs a date format, and its refusal will say so.
+    named = (name for name in table.frame.columns if re.search("date|time", words(name)))
+    time = chosen.get("time") or time_column(table) or next(named, None)
     if time is None:
         raise InputError(
             f"No column holds dates or times among {listed(table.frame.columns)}. Add one, or "
@@ -129,14 +133,12 @@ def _keys(table: Table, chosen: Roles) -> Roles:
 
 
 def _holds_numbers(cells: pd.Series) -> bool:
-    if cells.dtype.kind in "fiu":
-        return bool(pd.notna(cells.array).any())
-    return mostly(cells, is_number)
+    return cells.dtype.kind in "fiu" or mostly(cells, is_number)
 
 
 def _extras(frame: pd.DataFrame, numeric: list[str], roles: Roles) -> list[str]:
-    spare = [name for name in numeric if name not in (*roles.values(), *ROLES)]
-    return [n for n in spare if not n.startswith("Unnamed: ") and frame[n].dtype.kind in "fiu"]
+    taken = (*roles.values(), *ROLES)
+    return [name for name in numeric if name not in taken and frame[name].dtype.kind in "fiu"]
 
 
 def _by_name(
@@ -181,7 +183,7 @@ def _by_value(asset: Asset, numeric: list[str]) -> Roles:
     rows = table.frame.iloc[-300:].iloc[asset.times[-300:].argsort()]
     roles = roles_by_value({name: parse_numbers(rows[name], table.decimal) for name in numeric})
     if not roles:
-        raise _no_close(table)
+        raise InputError(f"{_no_close(table)} If each is an asset, head it with its ticker: SPY.")
     return roles
 
 

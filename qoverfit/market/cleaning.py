@@ -134,6 +134,8 @@ class _Bars:
             values |= dict.fromkeys(PRICES, close)
             return
         open_ = values["open"]
+        if absent := [role for role in ("high", "low") if role not in values]:
+            self.notes.append(f"There is no {' or '.join(absent)}: the open and close stand in.")
         high, low = (values.get(role, np.full(len(close), np.nan)) for role in ("high", "low"))
         if _are_bars(open_, high, low, close):
             return

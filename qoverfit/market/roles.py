@@ -44,7 +44,7 @@ _MEANINGS = {word: (rank, role) for rank, (word, role) in enumerate(_RANKED)}
 _SIDES = ("mid", "bid", "ask")
 _ADJUSTING = set(_vocabulary("adj adjusted ajusté ajustado bereinigt 調整後終値"))
 _FILLERS = set(
-    _vocabulary("px plus de di 24h day daily trade traded index unadj unadjusted raw pric")
+    _vocabulary("px plus de di du jour 24h day daily trade traded index unadj unadjusted raw pric")
 )
 # With one of these a name is neither a price nor a volume: "Prev Close", "Open Interest".
 _VETOES = set(_vocabulary(
@@ -92,7 +92,7 @@ def named_roles(labels: Mapping[str, str], chosen: Roles) -> dict[str, Roles]:
         return {}
     plainest = [key for key in ("", *_SIDES) if key in priced]
     fullest = max(priced, key=lambda key: ("open" in priced[key], key in plainest[:1]))
-    if fullest in plainest or len(priced) == 1:
+    if fullest in plainest or len(priced) == 1 or sum("open" in g for g in priced.values()) == 1:
         return {"": groups.get("", {}) | priced[fullest] | settled}
     return {_symbol(labels, group): group for group in priced.values()}
 
@@ -110,6 +110,7 @@ def are_tickers(names: Sequence[str]) -> bool:
     known = {*_VETOES, *_MEANINGS}
     return (
         all(map(TICKER.fullmatch, names))
+        and not {"0", "1"}.intersection(names)
         and any(known.isdisjoint(name.split()) for name in spelt)
         and not any(
             re.search(r"close|high|last|price|settle|volume|^(prc|vol|ask)$", name)

@@ -133,6 +133,12 @@ def test_an_order_that_cannot_be_told_is_asked_for(saved, order, pattern):
     assert_same(qo.load_prices(path, date_format=pattern), bars)
 
 
+def test_a_date_format_reads_what_is_not_recognised(saved):
+    path = saved(BARS, date_format="%d%m%Y")
+    refused(path, "Row 2.*give the date format")
+    assert_same(qo.load_prices(path, date_format="%d%m%Y"), BARS)
+
+
 def test_prices_are_adjusted_unless_the_raw_close_is_named():
     factor = np.where(np.arange(40) < 20, 2.0, 1.0)
     raw = BARS.assign(**{name: BARS[name] * factor for name in PRICES})

@@ -149,6 +149,11 @@ TEXTS = [
     case("lean", "", "{t:%Y%m%d %H:%M}," + OHLCV, HOURLY),
     case("comments", "# made by a script\n# 2024-03-01\ntime|open|high|low|close",
          "{s}|{o}|{h}|{l}|{c}", HOURLY),
+    case("ccxt through pandas", ",0,1,2,3,4,5", "{n},{ms}," + OHLCV, HOURLY),
+    case("another close beside", "date,spy_open,spy_high,spy_low,spy_close,vix_close",
+         "{t:%F},{o},{h},{l},{c},20"),
+    case("metatrader quotes", "<DATE>\t<TIME>\t<BID>\t<ASK>\t<LAST>\t<VOLUME>",
+         "{t:%Y.%m.%d\t%H:%M:%S}.000\t{c}\t{h}\t\t", HOURLY),
     case("printed frame", "date        open    high    low   close", "{t:%F}  {o}  {h}  {l}  {c}"),
     case("yahoo with no header", "", "{t:%F},{o},{h},{l},{c},{c},{v}"),
 ]  # fmt: skip

@@ -22,10 +22,12 @@ _CLOCK_NAME = re.compile(r"time|zeit|hour|minute|heure|hora|\bora\b|время")
 def time_column(table: Table) -> str | None:
     """The column of stamps. Of several, the finest; then the start of a bar before its end."""
     frame = table.frame
+    if frame.columns.empty:
+        return None
     named = [name for name in frame.columns if names_time(name)]
     text = [name for name, dtype in frame.dtypes.items() if dtype.kind in "OMU"]
     # Volumes look like epochs too, so a column of numbers must be named as a time, or come early.
-    early = frame.columns[: 1 if table.headed else 3]
+    early = frame.columns[: 1 + frame.columns[0].startswith("Unnamed") if table.headed else 3]
     stamped = [n for n in text if frame[n].dtype.kind == "M" or mostly(frame[n], is_stamp)]
     numbered = {*named, *(() if stamped else early)}.difference(stamped)
     found = {*stamped, *(name for name in numbered if _counts_time(frame[name], name in named))}

@@ -102,8 +102,8 @@ def _text_table(stream: IO[bytes], suffix: str) -> Table:
     guess = from_bytes(head, cp_isolation=_ENCODINGS, threshold=1.0).best()
     if guess is None or "\0" in str(guess):
         raise InputError(
-            "The file is not text. Save it as CSV or .xlsx, or give it the suffix of its "
-            "format: .gz, .zip, .xlsx, .parquet or .feather."
+            "The file is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8 or as "
+            ".xlsx, or give it the suffix of its format: .gz, .zip, .xlsx, .parquet or .feather."
         )
     encoding = "utf_8_sig" if guess.encoding in ("utf_8", "ascii") else guess.encoding
     text = str(guess).lstrip("\ufeff")

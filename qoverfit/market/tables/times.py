@@ -82,7 +82,7 @@ def parse_times(
     elif date_format and "%" in date_format:
         if clocks is not None and re.search("%[HI]", date_format):
             cells, clocks = (_texts(cells) + " " + clocks).rename(cells.name), None
-        times = _from_format(_texts(cells), date_format)
+        times = _from_format(cells, date_format)
     elif cells.dtype.kind in "fiu" or all(map(is_number, sample(cells))):
         times = _from_numbers(cells, decimal)
     else:
@@ -114,9 +114,11 @@ def _clock_texts(clocks: pd.Series) -> pd.Series:
     return pd.Series(texts[codes], index=clocks.index, name=clocks.name)
 
 
-def _from_format(texts: pd.Series, pattern: str) -> pd.DatetimeIndex:
-    zoned = "%z" in pattern
+def _from_format(cells: pd.Series, pattern: str) -> pd.DatetimeIndex:
+    texts, zoned = _texts(cells), "%z" in pattern
     try:
+        if cells.dtype.kind in "fiu":  # 02012024 lost its zero when it was read as a number
+            texts = texts.str.zfill(len(date(2000, 1, 1).strftime(pattern)))
         times = pd.DatetimeIndex(pd.to_datetime(texts, format=pattern, errors="coerce", utc=zoned))
     except (ValueError, re.error) as error:
         raise InputError(f"The date format {quoted(pattern)} cannot be used: {error}.") from error
