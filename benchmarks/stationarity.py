@@ -21,7 +21,7 @@ def main():
     from raptorbt._raptorbt import stats_stationarity  # after `timing`, which keeps it offline
 
     warnings.simplefilter("ignore")  # statsmodels warns of every p-value outside its table
-    for bars in (2_500, 50_000, 5_000_000):
+    for bars in (2_500, 10_000, 5_000_000):
         returns, hours = np.random.default_rng(0).normal(0, 0.01, bars), np.arange(bars) % 24
         by_hour = partial(equal_means, returns, hours)
         jobs = {

@@ -56,6 +56,7 @@ class Result:
     alone, p_value : the run's own p-value, and the one that allowed for the tries before it.
     novelty : how much of a new idea the run was, from 0 to 1.
     z, allowance : its best timing z-score, and what selection, its own or inherited, adds to that.
+    luck : the median and the 95% point of that best score, were there no edge.
     """
 
     trials: int
@@ -67,6 +68,7 @@ class Result:
     p_value: float | None = None
     novelty: float = 0.0
     allowance: float = 0.0
+    luck: list[float] | None = None
     label: str | None = None
     expected_sharpe: float | None = None
     expected_range: list[float | None] | None = None

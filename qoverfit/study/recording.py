@@ -5,18 +5,15 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
-from functools import partial
+from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from qoverfit import __version__
-from qoverfit._arrays import Floats, Ints
 from qoverfit._plain import plain
-from qoverfit.blocks import Chunks, TimingBasis, block_sums
-from qoverfit.engine.search import Sweep
+from qoverfit.blocks import Chunks
 from qoverfit.errors import InputError
 from qoverfit.ledger.book import Book, now
 from qoverfit.ledger.datasets import MICROSECOND, Dataset, microseconds
@@ -31,7 +28,7 @@ from qoverfit.study.source import Source
 from qoverfit.validation import tries
 from qoverfit.validation.cells import Cells, moments
 from qoverfit.validation.sketch import Sketch, sketch_search
-from qoverfit.validation.verdict import Evidence, Verdict, luck
+from qoverfit.validation.verdict import Evidence, Verdict
 
 if TYPE_CHECKING:
     from qoverfit.engine.rules import Strategy
@@ -105,8 +102,9 @@ def record(
     key = _identity(kind, rule, settings["judging"], datasets, source)
     if ledger.replaying and ledger.replaying.key != key:
         raise _not_a_replay(ledger.replaying)
-    timing = partial(_timing_sums, source, chunks.bars_per_year)
-    sketch, z = sketch_search(chunks, winner, microseconds(index), timing, trades_known)
+    sketch, z, luck = sketch_search(
+        chunks, winner, microseconds(index), source.timing, trades_known
+    )
     cells = vars(sketch).copy() if sketch else {}
     if walked := out_of_sample(source, unseen, settings):
         cells["unseen"] = walked
@@ -132,6 +130,7 @@ def record(
             sharpe=plain(evidence.winner.sharpe if evidence.winner else math.nan),
             alone=plain(decide(alone).p_value),
             z=plain(z),
+            luck=luck,
             novelty=novelty,
             allowance=allowance,
             **{name: plain(getattr(verdict, name)) for name in _FROM_VERDICT},
@@ -204,20 +203,6 @@ def _tries(book: Book, runs: Sequence[Run]) -> list[tries.Try]:
                 sketch = Sketch(*(kept[part.name] for part in fields(Sketch)))
             found.append(tries.Try(sketch, run.result.z, run.result.allowance))
     return found
-
-
-def _timing_sums(source: Source, bars_per_year: float, trials: Ints, edges: Ints) -> Floats:
-    """Some trials' returns less the market's part, weighted as in the verdict's test."""
-    if isinstance(source, Sweep):
-        simulation = replace(source.simulation, layout=lambda _: edges, path=False)
-        simulation.legs = source.simulation.legs
-        return luck.timing_of(simulation.table(trials)).score
-    if source.benchmark is None:
-        return np.array([block_sums(source.returns(trial), edges) for trial in trials])
-    basis = TimingBasis(source.benchmark, bars_per_year)
-    market = block_sums(basis.shock, edges) / (float(basis.shock @ basis.shock) or 1.0)
-    weighted = (basis.weight * source.returns(trial) for trial in trials)
-    return np.array([block_sums(row, edges) - row @ basis.shock * market for row in weighted])
 
 
 def _bars(markets: Sequence[Market]) -> int:

@@ -22,6 +22,8 @@ from qoverfit.validation.confidence_set import model_confidence_set
 
 LEVEL = 0.05
 _POWER = 0.8
+#: Errors are widened by this much, so that the level is a ceiling and not just an average.
+_CAUTION = 1.06
 #: A version that is still tied needs at least this share more data.
 _LEAST_GROWTH = 0.1
 _YEAR = 365.25 * 86_400e6
@@ -48,11 +50,12 @@ def compare_sharpes(versions: Mapping[str, Cells], seed: int) -> Paired:
             f"{flat[0]} never traded out of sample, so it has no Sharpe ratio. Leave it out."
         )
     sharpes, cells = values.mean(axis=1), values.shape[1]
-    gaps = values - values[sharpes.argmax()]
-    block = median_block_length(centre(gaps))
-    variances = Bootstrap(cells, block, _REPS, seed).variances(centre(gaps)).clip(0)
+    gaps = centre(values - values[sharpes.argmax()])
+    block = median_block_length(gaps)
     # Resampling runs of centred values understates their variance by about this share.
-    error = np.sqrt(variances / max(1 - (2 * block - 1) / cells, 0.25)) / cells
+    shortfall = max(1 - (2 * block - 1) / cells, 0.25)
+    variances = Bootstrap(cells, block, _REPS, seed).variances(gaps) / shortfall
+    error = _CAUTION * np.sqrt(np.maximum(variances, (gaps * gaps).sum(axis=1))) / cells
     difference, freedom = sharpes - sharpes.max(), cells / block - 1
     confidence_set = model_confidence_set(values.T, LEVEL, reps=_REPS, block=block, seed=seed)
     with np.errstate(divide="ignore", invalid="ignore"):

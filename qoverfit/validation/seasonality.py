@@ -137,15 +137,17 @@ def _group_means(values: Floats, codes: Ints, groups: int) -> tuple[Ints, Ints, 
 def _long_run_scatter(residuals: Floats, codes: Ints, groups: int, lags: int) -> Floats:
     """Products of residuals up to `lags` apart, with Bartlett's weights, by pair of groups."""
     half = np.zeros((groups, groups))
+    # Each group's sum over the last `lags` bars: plain, and weighted from `lags` down to 1.
+    recent, weighted = np.zeros(groups), np.zeros(groups)
     for bar in range(len(residuals)):
-        row, residual = half[codes[bar]], residuals[bar] / (lags + 1)
-        row[codes[bar]] += residual * residuals[bar] * (lags + 1) / 2
-        # A run of bars in one group is summed apart, so that the adds need not wait on memory.
-        group, run = codes[bar], 0.0
-        for lag in range(1, min(lags, bar) + 1):
-            if codes[bar - lag] != group:
-                row[group] += residual * run
-                group, run = codes[bar - lag], 0.0
-            run += (lags + 1 - lag) * residuals[bar - lag]
-        row[group] += residual * run
-    return half + half.T
+        own, residual = codes[bar], residuals[bar]
+        row = half[own]
+        for group in range(groups):
+            row[group] += residual * weighted[group]
+            weighted[group] -= recent[group]
+        row[own] += residual * residual * (lags + 1) / 2
+        weighted[own] += lags * residual
+        recent[own] += residual
+        if bar >= lags:
+            recent[codes[bar - lags]] -= residuals[bar - lags]
+    return (half + half.T) / (lags + 1)

@@ -17,6 +17,7 @@ from qoverfit.validation.verdict import luck
 _SAMPLE = 128
 _LEADERS = 24
 _LAGGARDS = 8
+_DRAWS = 200
 #: A trial with a lower z-score would not pass even if it were tried alone.
 _TEMPTING = 1.5
 #: Trials that correlate this well need only one row among the leaders.
@@ -46,20 +47,24 @@ def sketch_search(
     stamps: Ints,
     timing: Callable[[Ints, Ints], Floats],
     trades_known: bool = True,
-) -> tuple[Sketch | None, float]:
-    """A search's sketch and its best z-score; None and NaN if no trial can be tested.
+) -> tuple[Sketch | None, float, list[float] | None]:
+    """A search's sketch, its best z-score, and the median and 95% point of luck's best z-score.
 
-    `timing(trials, edges)` sums those trials' timing returns between edges of the bars at `stamps`.
+    They are undefined if no trial can be tested. `timing(trials, edges)` sums those trials' timing
+    returns between edges of the bars at `stamps`.
     """
+    draws = luck.null_draws(0, len(chunks.bars))[:, :_DRAWS]
 
-    def scores(table: BlockTable) -> tuple[Ints, Floats]:
+    def scores(table: BlockTable) -> tuple[Ints, Floats, Floats]:
         found = luck.standardise(table, trades_known)
-        return found.ids, found.z
+        drawn = found.columns.astype(draws.dtype) @ draws
+        mirrored = drawn.max(axis=0, initial=-np.inf), -drawn.min(axis=0, initial=np.inf)
+        return found.ids, found.z, np.concatenate(mirrored)[None]
 
     parts = list(chunks.map(scores))
-    if winner is None or not any(len(ids) for ids, _ in parts):
-        return None, math.nan
-    ids, z = map(np.concatenate, zip(*parts, strict=True))
+    if winner is None or not any(len(part[0]) for part in parts):
+        return None, math.nan, None
+    ids, z, lucky = map(np.concatenate, zip(*parts, strict=True))
     # Golden-ratio steps, since an even stride can fall in with one of the grid's axes.
     places = np.arange(_SAMPLE) * (math.sqrt(5) - 1) / 2 % 1 * len(ids)
     sample = ids if len(ids) <= _SAMPLE else np.unique(ids[places.astype(int)])
@@ -69,7 +74,8 @@ def sketch_search(
     shapes = _shapes(Cells.summing(stamps, partial(timing, trials)))
     spread, high, low = (shapes.take(trials.searchsorted(ids)) for ids in (sample, best, worst))
     reversed_ = replace(low, values=-low.values)
-    return Sketch(spread, _varied(high, _LEADERS), _varied(reversed_, _LAGGARDS)), float(z.max())
+    sketch = Sketch(spread, _varied(high, _LEADERS), _varied(reversed_, _LAGGARDS))
+    return sketch, float(z.max()), np.quantile(lucky.max(axis=0), [0.5, 0.95]).tolist()
 
 
 def _tempting(ids: Ints, z: Floats, most: int) -> Ints:

@@ -3,6 +3,7 @@
 import json
 import math
 from concurrent.futures import ThreadPoolExecutor
+from statistics import NormalDist
 
 import numpy as np
 import pytest
@@ -76,6 +77,12 @@ def test_nor_does_taking_a_runner_up_that_is_unlike_the_winner(null, ledger):
     history = qo.analyze(null, rumour, eighth, ledger=ledger).history
     assert history.after_selection == pytest.approx(ledger.run(1).result.alone, rel=0.2)
     assert history.after_selection > 2 * history.alone
+
+
+def test_lucks_best_is_that_of_so_many_independent_trials(null, ledger):
+    qo.sweep(null, rumour, {"idea": list(range(50)), "span": [3], "level": [0.0]}, ledger=ledger)
+    expected = [NormalDist().inv_cdf(share ** (1 / 50)) for share in (0.5, 0.95)]
+    assert ledger.run(1).result.luck == pytest.approx(expected, abs=0.2)
 
 
 def test_an_edge_does_not_answer_for_the_opposite_idea_tried_before_it(ledger):

@@ -97,5 +97,7 @@ def test_lucks_ceiling_is_the_quantile_of_a_simulated_best():
     allowances, years = np.array([0.0, 1.5, 0.7]), np.array([4.0, 9.0, 1.0])
     draws = np.random.default_rng(0).standard_normal((100_000, 3))
     best = np.maximum.accumulate((draws + allowances) / np.sqrt(years), axis=1)
-    found = luck_ceiling(allowances, np.ones(3), years, 0.95)
+    found = luck_ceiling(
+        *(allowances + np.array([[0], [1.645]])) / np.sqrt(years), np.ones(3), 0.95
+    )
     np.testing.assert_allclose(found, np.quantile(best, 0.95, axis=0), atol=0.02)

@@ -149,7 +149,8 @@ def _race(runs: Sequence[Run]) -> list[Block]:
     )
     caption = (
         "Each dot is one try's best trial. With no edge, the dark line would follow the amber one, "
-        "and be above the shading 1 time in 20."
+        "and be above the shading 1 time in 20. The verdict's test also counts a winner's "
+        "neighbours, so a broad edge can pass inside the shading."
     )
     chart = Chart(lambda: charts().best_against_luck(table), caption)
     return [Text(text), chart] if len(table) > 1 else [Text(text)]
