@@ -50,21 +50,14 @@ class Timing:
 
     @staticmethod
     def from_bars(
-        score: Floats, floor: Floats, active: Floats, edges: Ints, passive: Floats | float = 0.0
+        score: Floats, floor: Floats, active: Floats, edges: Ints, passive: Floats
     ) -> Timing:
         """Sum per-bar values of shape (trials, bars); `floor` is a standard deviation."""
         series = (score, score * score, floor * floor, active, active * active)
         by_block = [np.add.reduceat(values, edges[:-1], axis=1) for values in series]
         held = active + passive
-        totals = held.sum(axis=1) - active.sum(axis=1), np.einsum("ij,ij->i", held, held)
+        totals = passive.sum(axis=1), np.einsum("ij,ij->i", held, held)
         return Timing(*by_block, *(total[:, None] for total in totals))
-
-    def regrouped(self, edges: Ints) -> Timing:
-        """With the blocks summed between `edges`, and those outside them dropped."""
-        *by_block, passive, held_squares = vars(self).values()
-        merged = [np.add.reduceat(each[:, : edges[-1]], edges[:-1], axis=1) for each in by_block]
-        kept = (edges[-1] - edges[0]) / self.score.shape[1]
-        return Timing(*merged, *(kept * total for total in (passive, held_squares)))
 
 
 class TimingBasis:
@@ -136,10 +129,12 @@ def _expected_size(surprise: Floats, decays: tuple[float, ...]) -> Floats:
         return np.ones(len(surprise))
     forecast, count = np.empty(len(surprise)), 1 + 2 * len(decays)
     slopes = np.full(count, 1 / (1 + len(decays)))
-    for _ in range(3):  # each fit is on errors relative to the forecast before it
-        moments = np.zeros((count + 1, count + 1))
+    for rows in (count, count, 0):  # each fit is on errors relative to the forecast before it
+        moments = np.zeros((rows, count + 1))
         _forecast(surprise, typical, np.array(decays), slopes, forecast, moments)
-        slopes = _positive_fit(moments[:-1, :-1], moments[:-1, -1])
+        if rows:
+            upper = moments[:, :-1]
+            slopes = _positive_fit(upper + np.triu(upper, 1).T, moments[:, -1])
     return typical * forecast
 
 
@@ -150,8 +145,9 @@ def _forecast(
     """Write each bar's forecast in units of `typical`, and sum the products for a better fit.
 
     The terms are 1, the running means of falls and of rises at each decay, and the move's size.
+    Only the upper triangle of `moments` is filled.
     """
-    terms = np.empty(len(moments))
+    terms = np.empty(len(slopes) + 1)
     for term in range(len(terms)):
         terms[term] = 0.5 if term else 1.0
     for bar in range(len(surprise)):
@@ -161,9 +157,9 @@ def _forecast(
         out[bar] = max(forecast, _QUIETEST)
         terms[-1] = abs(move)
         weight = 1 / out[bar] ** 2
-        for row in range(len(slopes)):
+        for row in range(len(moments)):
             scaled = weight * terms[row]
-            for column in range(len(terms)):
+            for column in range(row, len(terms)):
                 moments[row, column] += scaled * terms[column]
         for at in range(len(decays)):
             terms[2 * at + 1] += (1 - decays[at]) * (max(-move, 0.0) - terms[2 * at + 1])

@@ -70,7 +70,7 @@ def test_returns_that_echo_each_other_are_not_counted_as_separate_evidence():
     table, passed = table_of(coins(), noise()), 0
     for seed in range(150):
         echoed = np.convolve(noise(BARS + 4, seed), np.ones(5), "valid")[None]
-        timing = Timing.from_bars(echoed, echoed, echoed, even_edges(BARS, 128))
+        timing = Timing.from_bars(echoed, echoed, echoed, even_edges(BARS, 128), 0 * echoed)
         passed += luck.standardise(replace(table, timing=timing)).z[0] > 1.645
     assert passed < 0.13 * 150  # bar by bar it would be 23%
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from qoverfit._arrays import Ints
-from qoverfit.blocks import BlockTable, Chunks, block_sums, even_edges
+from qoverfit._arrays import Floats, Ints
+from qoverfit.blocks import BlockTable, Chunks, Timing, block_sums, even_edges
 from qoverfit.errors import InputError
 from qoverfit.validation.verdict.decision import decide
 from qoverfit.validation.verdict.evidence import Evidence, Scales, Tally, merge
@@ -17,6 +18,8 @@ from qoverfit.validation.verdict.luck import timing_of
 from qoverfit.validation.verdict.result import Verdict
 
 _LEAST_BLOCKS = 16
+#: Each change costs as much as the verdict, so a search larger than this tries fewer seeds.
+_MANY_TRIALS = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,9 +46,10 @@ def stability(
     if blocks < _LEAST_BLOCKS:
         raise InputError(f"Varying the verdict needs {_LEAST_BLOCKS} blocks, not {blocks}.")
     whole, tenth = np.arange(blocks + 1), round(blocks / 10)
+    steps = (1,) if len(chunks) > _MANY_TRIALS else (1, 2, 3)
     changes = {
         "as run": (seed, whole),
-        **{f"seed {seed + step}": (seed + step, whole) for step in (1, 2, 3)},
+        **{f"seed {seed + step}": (seed + step, whole) for step in steps},
         **{f"{blocks // by} blocks": (seed, even_edges(blocks, blocks // by)) for by in (2, 4)},
         "without the first tenth": (seed, whole[tenth:]),
         "without the last tenth": (seed, whole[:-tenth]),
@@ -68,10 +72,14 @@ def stability(
 
 def _regroup(table: BlockTable, edges: Ints) -> BlockTable:
     """The table with its blocks summed between `edges`, and those outside them dropped."""
-    sums = ("bars", "returns", "squares", "downside", "growth", "exposure", "trades", "costs")
-    return BlockTable(
-        ids=table.ids,
-        bars_per_year=table.bars_per_year,
-        timing=timing_of(table).regrouped(edges),
-        **{name: block_sums(getattr(table, name), edges) for name in sums},  # type: ignore[arg-type]
-    )
+    one_each = len(edges) - 1 == edges[-1] - edges[0]
+
+    def summed(values: Floats) -> Floats:
+        return values[..., edges[0] : edges[-1]] if one_each else block_sums(values, edges)
+
+    *by_block, passive, held_squares = vars(timing_of(table)).values()
+    kept = table.bars[edges[0] : edges[-1]].sum() / table.bars.sum()
+    timing = [*map(summed, by_block), kept * passive, kept * held_squares]
+    names = ("bars", "returns", "squares", "downside", "growth", "exposure", "trades", "costs")
+    sums: dict[str, Any] = {name: summed(getattr(table, name)) for name in names}
+    return replace(table, timing=Timing(*timing), path=None, **sums)
