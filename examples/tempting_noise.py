@@ -1,4 +1,4 @@
-"""Search markets that have no edge at all: the best Sharpe ratio tempts, and the verdict does not."""
+"""Search markets with no edge at all: the best Sharpe ratio tempts, and the verdict does not."""
 
 import qoverfit as qo
 from qoverfit.market.simulated import MARKETS

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from qoverfit._arrays import Bools, Floats, Ints
+from qoverfit._jit import kernel
 from qoverfit.blocks.timing import Timing
 
 #: The log growth recorded for the bar on which an account is wiped out. It is finite so that
@@ -93,24 +94,22 @@ class BlockTable:
         Returns alone do not show positions: a bar with a return counts as exposed, the first of a
         run of them as a trade, and costs are zero. Callers that know better replace those fields.
         """
-        excess = returns - cash
-        exposed = returns != 0
-        opened = exposed.copy()
-        opened[:, 1:] &= ~exposed[:, :-1]
-        with np.errstate(divide="ignore"):
-            growth = np.maximum(np.log1p(np.maximum(returns, -1.0)), RUIN)
+        sums = np.empty((9, len(returns), len(edges) - 1))
+        _sum_returns(np.ascontiguousarray(returns, np.float64), edges, float(cash), sums)
+        total, squares, downside, exposure, trades = sums[:5]
+        growth, high, low, fall = log_growth(sums[5:])
         return BlockTable(
             ids=np.arange(len(returns)),
             bars=np.diff(edges).astype(np.float64),
             bars_per_year=bars_per_year,
-            returns=block_sums(excess, edges),
-            squares=block_sums(excess * excess, edges),
-            downside=block_sums(np.minimum(excess, 0.0) ** 2, edges),
-            growth=block_sums(growth, edges),
-            exposure=block_sums(exposed, edges),
-            trades=block_sums(opened, edges),
-            costs=np.zeros((len(returns), len(edges) - 1)),
-            path=_path(growth, edges) if path else None,
+            returns=total,
+            squares=squares,
+            downside=downside,
+            growth=growth,
+            exposure=exposure,
+            trades=trades,
+            costs=np.zeros_like(total),
+            path=Path(high, low, -fall) if path else None,
         )
 
 
@@ -125,15 +124,33 @@ def block_sums(values: Floats | Bools, edges: Ints) -> Floats:
     return np.add.reduceat(values[..., : edges[-1]], edges[:-1], axis=-1, dtype=np.float64)
 
 
-def _path(growth: Floats, edges: Ints) -> Path:
-    high, low, fall = np.empty((3, len(growth), len(edges) - 1))
-    for block in range(len(edges) - 1):
-        level = growth[:, edges[block] : edges[block + 1]].cumsum(axis=1)
-        peak = np.maximum(np.maximum.accumulate(level, axis=1), 0.0)
-        high[:, block] = peak[:, -1]
-        low[:, block] = level.min(axis=1, initial=0.0)
-        fall[:, block] = (peak - level).max(axis=1)
-    return Path(high, low, fall)
+def log_growth(ratios: Floats) -> Floats:
+    """Turn ratios of equity into logs, in place."""
+    with np.errstate(divide="ignore"):
+        return np.maximum(np.log(ratios, out=ratios), RUIN, out=ratios)
+
+
+@kernel()
+def _sum_returns(returns: Floats, edges: Ints, cash: float, sums: Floats) -> None:
+    for trial, row in enumerate(returns):
+        was_held = False
+        for block in range(len(edges) - 1):
+            total = squares = downside = 0.0
+            exposure = trades = 0
+            level = high = low = fall = 1.0
+            for gain in row[edges[block] : edges[block + 1]]:
+                excess, held = gain - cash, gain != 0
+                total += excess
+                squares += excess * excess
+                downside += min(excess, 0.0) ** 2
+                exposure, trades, was_held = exposure + held, trades + (held > was_held), held
+                level *= max(1 + gain, 0.0)
+                high, low = max(high, level), min(low, level)
+                if level < fall * high:
+                    fall = level / high
+            counts = float(exposure), float(trades)
+            for at, value in enumerate((total, squares, downside, *counts, level, high, low, fall)):
+                sums[at, trial, block] = value
 
 
 def _combine(parts: Sequence[Any], join: Callable[[list[Floats]], Floats]) -> Any:

@@ -8,8 +8,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numba import uint64
 
 from qoverfit._arrays import Floats, Ints
+from qoverfit._jit import kernel
 from qoverfit.errors import InputError
 from qoverfit.market.clock import Clock, spell_span
 from qoverfit.market.market import Market
@@ -47,16 +49,17 @@ class Basket:
             count[places[0] : places[-1] + 1] += 1
         return count
 
+    @cached_property
+    def _shares(self) -> Floats:
+        return 1 / np.maximum(self.members, 1)
+
     def own_bars(self, member: int, shared: int | Ints) -> Any:
         """A market's first bar at or after each of these bars of the shared clock."""
         return self.starts[member] + np.searchsorted(self.places[member], shared)
 
     def add(self, mix: Floats, member: int, scored: Floats) -> None:
         """Add one market's share of per-bar values, which start at its first scored bar."""
-        places = self.places[member]
-        unbroken = places[-1] - places[0] + 1 == len(places)
-        where = slice(places[0], places[-1] + 1) if unbroken else places
-        mix[..., where] += scored / self.members[where]
+        _add(np.atleast_2d(mix), self.places[member], self._shares, np.atleast_2d(scored))
 
     def mix(self, values: Iterable[np.ndarray]) -> Floats:
         """Mix per-bar values that cover each market's whole history."""
@@ -66,6 +69,14 @@ class Basket:
         for member, whole in enumerate(values):
             self.add(mixed, member, whole[self.starts[member] :])
         return mixed
+
+
+@kernel()
+def _add(mix: Floats, places: Ints, shares: Floats, values: Floats) -> None:
+    for row in range(len(mix)):
+        for bar in range(len(places)):
+            place = uint64(places[bar])
+            mix[row, place] += shares[place] * values[row, bar]
 
 
 def _aligned(markets: Sequence[Market]) -> list[pd.DatetimeIndex]:

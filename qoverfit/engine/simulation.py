@@ -12,7 +12,7 @@ import pandas as pd
 
 from qoverfit._arrays import Floats, Ints
 from qoverfit.blocks import BlockTable, Path, Timing, TimingBasis, block_sums, even_edges
-from qoverfit.blocks.table import RUIN
+from qoverfit.blocks.table import log_growth
 from qoverfit.engine.account import Account
 from qoverfit.engine.basket import Basket
 from qoverfit.engine.grid import Grid
@@ -142,9 +142,8 @@ class Simulation:
             timing = self._bases[0].from_sums(market, *moments.transpose(0, 3, 1, 2))
         else:
             self._check(0, self.legs[0].run(trials, edges, sums))
-        with np.errstate(divide="ignore"):
-            for ratios in (sums[GROWTH], sums[HIGH:]):
-                np.maximum(np.log(ratios, out=ratios), RUIN, out=ratios)
+        log_growth(sums[GROWTH])
+        log_growth(sums[HIGH:])
         return BlockTable(
             ids=trials,
             bars=np.diff(edges).astype(np.float64),
