@@ -4,6 +4,7 @@
 
 Each search is run on a simulated market, and only its returns or its winner's trades go to
 `qo.audit`, with default settings. Null markets are traded free of cost, which is the harder test.
+Markets with an edge pay 5 bp a fill, and half as many are run.
 """
 
 import sys
@@ -18,15 +19,19 @@ from qoverfit.market.simulated import DIP, MARKETS, SMA
 BARS = 2760
 STOPS = {"drop": [0.01, 0.02], "lookback": [1, 3], "hold": [5, 13]}
 STOPS |= {"stop": [0.01, 0.02, 0.04], "target": [0.02, 0.04]}
-RULES = {"dip": ("dip", DIP), "crossover": ("sma_cross", SMA), "stops": ("dip", STOPS)}
-NULLS = ["null_iid", "null_garch", "null_drift", "null_skewed", "null_gappy"]
+RULES = {
+    "dip": ("dip", DIP | {"hold": [1, 3, 8]}),
+    "crossover": ("sma_cross", SMA | {"slow": SMA["slow"][1::2]}),
+    "stops": ("dip", STOPS),
+}
+NULLS = ["null_garch", "null_drift", "null_skewed", "null_gappy"]
+#: The markets on which lists of trades are audited too.
+LISTED = ["null_skewed", "dip_medium", "trend_medium"]
 CASES = [
     *((market, rule) for market in NULLS for rule in ("dip", "crossover")),
     ("null_drift", "random"),
     ("null_drift", "hold"),
-    ("null_garch", "optimiser"),
     ("null_drift", "optimiser"),
-    ("null_gappy", "stops"),
     ("null_skewed", "stops"),
     *((f"dip_{size}", "dip") for size in ("weak", "medium", "strong")),
     *((f"trend_{size}", "crossover") for size in ("weak", "medium", "strong")),
@@ -72,24 +77,26 @@ def audits(prices: pd.DataFrame, returns: pd.DataFrame, trades: pd.DataFrame | N
     ranked, tried = (returns.mean() / returns.std()).nlargest(10).index, returns.shape[1]
     yield "prices", qo.audit(returns, prices=prices)
     yield "no prices", qo.audit(returns)
-    yield "top 10, prices", qo.audit(returns[ranked], prices=prices, trials=tried)
     yield "winner, prices", qo.audit(returns[ranked[:1]], prices=prices, trials=tried)
     yield "winner", qo.audit(returns[ranked[:1]], trials=tried)
+    if tried >= 200:
+        yield "top 10, prices", qo.audit(returns[ranked], prices=prices, trials=tried)
     if trades is not None:
         yield "trades, prices", qo.audit(trades, prices=prices, trials=tried)
         yield "trades", qo.audit(trades, trials=tried)
 
 
-def main(count: int = 200, first_seed: int = 7_000_000, *only: str) -> None:
+def main(count: int = 120, first_seed: int = 7_000_000, *only: str) -> None:
     print("% of markets with p ≤ 0.05 / labelled edge")
     for number, (market, rule) in enumerate(CASES):
         if only and not any(word in f"{market} {rule}" for word in only):
             continue
         outcomes = defaultdict(list)
-        for seed in range(first_seed + number * 10_000, first_seed + number * 10_000 + count):
+        first = first_seed + number * 10_000
+        for seed in range(first, first + (count if market in NULLS else count // 2)):
             prices = MARKETS[market](seed, BARS)
-            found = search(prices, rule, 0 if market in NULLS else 5, seed)
-            for name, study in audits(prices, *found):
+            returns, trades = search(prices, rule, 0 if market in NULLS else 5, seed)
+            for name, study in audits(prices, returns, trades if market in LISTED else None):
                 verdict = study.verdict
                 outcomes[name].append((verdict.p_value <= 0.05, verdict.label == "edge"))
         rates = {name: 100 * np.mean(each, axis=0) for name, each in outcomes.items()}

@@ -7,7 +7,8 @@ import qoverfit as qo
 prices = qo.load_prices("nasdaq")
 close = prices["close"]
 
-fast, slow = vbt.MA.run_combs(close, range(10, 201, 20), short_names=["fast", "slow"])
+windows = list(range(10, 201, 20))
+fast, slow = vbt.MA.run_combs(close, windows, short_names=["fast", "slow"])
 portfolio = vbt.Portfolio.from_signals(
     close, fast.ma_crossed_above(slow), fast.ma_crossed_below(slow), fees=0.0005
 )

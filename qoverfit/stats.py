@@ -11,6 +11,7 @@ from qoverfit.validation.deflation import (
     minimum_backtest_length,
 )
 from qoverfit.validation.ranges import bootstrap_ranges, reordered_drawdown
+from qoverfit.validation.seasonality import seasonality
 from qoverfit.validation.sharpe import (
     SharpeEstimate,
     annualising_factor,
@@ -21,9 +22,13 @@ from qoverfit.validation.sharpe import (
     sharpe_standard_error,
 )
 from qoverfit.validation.snooping import reality_check, romano_wolf, snooping_tests, spa
+from qoverfit.validation.splitters import CombinatorialPurgedCV
+from qoverfit.validation.stationarity import adf, kpss, stationarity
 
 __all__ = [
+    "CombinatorialPurgedCV",
     "SharpeEstimate",
+    "adf",
     "adjusted_p",
     "annualising_factor",
     "block_length",
@@ -32,6 +37,7 @@ __all__ = [
     "estimate_sharpe",
     "expected_maximum",
     "haircuts",
+    "kpss",
     "lo_sharpe",
     "minimum_backtest_length",
     "minimum_track_record",
@@ -41,7 +47,9 @@ __all__ = [
     "reality_check",
     "reordered_drawdown",
     "romano_wolf",
+    "seasonality",
     "sharpe_standard_error",
     "snooping_tests",
     "spa",
+    "stationarity",
 ]

@@ -47,13 +47,8 @@ class Hedge:
         active = self._less_market(excess, present, np.ones(len(self.weight)))
         squares = score * score
         shortfall = squares @ self.typical / np.maximum(squares.sum(axis=1), 1e-300)
-        return _timing(
-            excess,
-            score * self.correction,
-            active,
-            np.sqrt(np.maximum(shortfall, 1.0))[:, None],
-            edges,
-        )
+        caution = np.sqrt(np.maximum(shortfall, 1.0))[:, None]
+        return _timing(excess, score * self.correction, active, caution, edges)
 
     def _less_market(self, excess: Floats, present: Bools | None, weight: Floats) -> Floats:
         lens = self.lens * weight

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
@@ -17,6 +18,7 @@ from qoverfit.errors import InputError
 from qoverfit.market.clock import Clock
 from qoverfit.market.market import Market
 from qoverfit.market.prices import read_markets
+from qoverfit.market.quality import inspect_market
 from qoverfit.market.results import alignment
 from qoverfit.market.results.interest import earned_rate
 from qoverfit.market.results.reading import name_of, read_results
@@ -77,8 +79,8 @@ def audit(
     """
     if prices is not None and benchmark is not None:
         raise InputError("Give either prices or a benchmark, not both.")
-    given = {"trials": trials, "cash_rate": cash_rate, "kind": kind, "capital": capital}
-    given |= {"bars_per_year": bars_per_year, "columns": columns}
+    given: dict[str, Any] = {"trials": trials, "cash_rate": cash_rate, "kind": kind}
+    given |= {"capital": capital, "bars_per_year": bars_per_year, "columns": columns}
     given |= {"date_format": date_format, "timezone": timezone}
     column = benchmark if isinstance(benchmark, str) and not Path(benchmark).exists() else None
     capital = None if capital is None else between(capital, "capital", 0)
@@ -106,8 +108,9 @@ def audit(
         objective, 10 * known if min_trades is None else min_trades, split, folds, seed
     )
     edges, per_year = judging.edges(returns.index), _bars_per_year(returns.index, bars_per_year)
-    if cash_rate is None and (cash_rate := earned_rate(returns, per_year)):
-        notes.append(f"Flat bars earn about {cash_rate:.1%} a year, taken as the cash rate.")
+    rate = earned_rate(returns, per_year) if cash_rate is None else between(cash_rate, "cash_rate")
+    if rate and cash_rate is None:
+        notes.append(f"Flat bars earn about {rate:.1%} a year, taken as the cash rate.")
     source = Imported(
         name_of(results),
         returns,
@@ -115,7 +118,7 @@ def audit(
         found.trades,
         edges=edges,
         bars_per_year=per_year,
-        cash=cash_per_bar(between(cash_rate, "cash_rate"), per_year),
+        cash=cash_per_bar(rate, per_year),
         path=judging.needs_path,
     )
     judge = Scrutiny.of(source, judging, trials)
@@ -124,20 +127,23 @@ def audit(
         judging,
         judge=judge,
         trades_known=known,
-        cash_rate=cash_rate,
+        cash_rate=rate,
         markets=markets,
         notes=[*judge.notes, *notes],
     )
     study.evidence = judge.tighten(study.evidence)
-    study.options |= {"trials": trials, "cash_rate": cash_rate}
+    study.findings = [(each.name, finding) for each in markets for finding in inspect_market(each)]
+    study.options |= {"trials": trials, "cash_rate": rate, "reading": asdict(reading)}
     if admission:
         study.record(admission, "audit", note)
 
     given |= asdict(judging) | {"min_trades": min_trades}
-    given |= {"prices": _file(prices, "PRICES.csv"), "benchmark": _file(benchmark, "BENCHMARK.csv")}
+    given["benchmark"] = _file(benchmark, "BENCHMARK.csv")
     inputs = results if isinstance(results, list | tuple) and _file(results[0], "") else [results]
     run = study.history and study.history.run
     study.command = command_line("audit", inputs, given, admission and admission.ledger, run)
+    for each in prices if isinstance(prices, list | tuple) else [prices] * bool(markets):
+        study.command += f" --prices {shlex.quote(_file(each, 'PRICES.csv') or '')}"
     return study
 
 
@@ -188,8 +194,6 @@ def _bars_per_year(index: pd.Index, given: float | None) -> float:
 
 
 def _file(source: Any, stand_in: str) -> str | None:
-    if isinstance(source, list | tuple) and len(source) == 1:
-        source = source[0]
     if source is None:
         return None
     return fspath(source) if isinstance(source, str | PathLike) else stand_in

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from qoverfit._arrays import Bools, Floats, Ints
-from qoverfit.blocks import BlockTable, KeptChunks, block_sums
+from qoverfit.blocks import BlockTable, KeptChunks, Timing, block_sums
 from qoverfit.blocks.hedged import Hedge, unhedged
 from qoverfit.blocks.summary import Census, summarise
 
@@ -73,7 +73,7 @@ class Imported:
         self.table = self._labels.set_axis(self.parameters, axis=1).assign(**scores)
 
     def settings(self, trial: int) -> dict[str, Any]:
-        return self._labels.iloc[[trial]].to_dict("records")[0]
+        return {name: _native(values.iloc[trial]) for name, values in self._labels.items()}
 
     def returns(self, trial: int) -> Floats:
         return np.nan_to_num(self._returns[trial], nan=self._cash)
@@ -84,6 +84,10 @@ class Imported:
         # Lone returns may be whole trades, booked when they closed.
         lumpy = 2 * np.count_nonzero(held[1:] & held[:-1]) < held.sum()
         return len(held) if self.trades_known or lumpy else int(held.sum())
+
+    def timing(self, trials: Ints, edges: Ints) -> Floats:
+        """Some trials' timing scores, summed between other edges."""
+        return self._timed(self._returns[trials], edges).score
 
     def positions(self, trial: int) -> None:
         return None
@@ -104,12 +108,19 @@ class Imported:
         interest = np.abs(returns - 2 * self._cash) < 2 * abs(self._cash)
         return (returns != 0) & ~interest
 
+    def _timed(self, returns: Floats, edges: Ints) -> Timing:
+        present = ~np.isnan(returns)
+        if present.all():
+            return self._timing(returns - self._cash, None, edges)
+        return self._timing(np.where(present, returns - self._cash, 0.0), present, edges)
+
     def _sum(self, returns: Floats, bars_per_year: float, path: bool) -> BlockTable:
-        cash, present = self._cash, ~np.isnan(returns)
-        whole = present.all()
-        returns = returns if whole else np.where(present, returns, cash)
-        table = BlockTable.from_returns(returns, self.edges, bars_per_year, cash=cash, path=path)
+        cash, filled = self._cash, np.where(np.isnan(returns), self._cash, returns)
+        table = BlockTable.from_returns(filled, self.edges, bars_per_year, cash=cash, path=path)
         if cash:
-            table = replace(table, exposure=block_sums(self._held(returns), self.edges))
-        timing = self._timing(returns - cash, None if whole else present, self.edges)
-        return replace(table, timing=timing)
+            table = replace(table, exposure=block_sums(self._held(filled), self.edges))
+        return replace(table, timing=self._timed(returns, self.edges))
+
+
+def _native(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else value

@@ -61,7 +61,8 @@ class Scrutiny:
             trials = _STEERED * (trials or census.trials)
             notes.append(
                 "The trials close in on the best, as an optimiser's do. That finds more luck than "
-                f"a grid of their number, so they count as {trials:,}."
+                f"a grid of their number, so they count as {trials:,}; and it flatters the figures "
+                "called out of sample."
             )
         unseen = None if trials == census.trials else trials
         return Scrutiny(unseen, standout.p_value(standout.z), drift_p, tuple(notes))

@@ -18,8 +18,8 @@ from qoverfit.validation.cscv_kernels import count_rivals, find_winners
 from qoverfit.validation.inputs import Returns, as_matrix, first_copies, is_chunks, whole
 
 _MOST_BLOCKS = 24
-#: The out-of-sample Sharpe ratios that dominance may sort; past it, trials are sampled.
-_MOST_POOLED = 2**24
+#: Dominance samples trials past the first of these, and their splits past the second.
+_MOST_SAMPLED, _MOST_POOLED = 1024, 2**20
 
 #: Applies a function to each chunk's ids and moments: sums and squares, (2, blocks, trials).
 _Pass = Callable[[Callable[[Ints, Floats], Any]], Iterable[Any]]
@@ -78,15 +78,16 @@ class PBO:
         blocks = len(self._bars)
         halves = ((_splits(blocks)[:, None] >> np.arange(blocks)) & 1).astype(np.float64)
         bars = halves @ self._bars
-        pool = np.empty((self._sample.shape[2], len(halves)))
-        for trial, moments in enumerate(self._sample.transpose(2, 0, 1)):
-            sums, squares = moments @ halves.T
-            pool[trial] = sharpe_from_sums(sums, squares, bars)
-        pool[np.isnan(pool)] = 0.0
-        pool.reshape(-1).sort()
-        steps, winners = pool.reshape(len(halves), -1), np.sort(self.out_of_sample)
-        lenient, random = winners + 1e-9, steps.mean(axis=1)
-        first, second = (lenient >= steps[:, -1]).all(), ((lenient - random).cumsum() >= 0).all()
+        step = math.ceil(self._sample.shape[2] * len(halves) / max(_MOST_POOLED, 16 * len(halves)))
+        parts = []
+        for offset in range(step):  # each trial is scored on one split in `step`
+            sums, squares = halves[offset::step] @ self._sample[:, :, offset::step]
+            parts.append(sharpe_from_sums(sums, squares, bars[offset::step, None]).ravel())
+        pool = np.sort(np.nan_to_num(np.concatenate(parts)))
+        edges, winners = even_edges(len(pool), len(halves)), np.sort(self.out_of_sample)
+        lenient, random = winners + 1e-9, block_sums(pool, edges) / np.diff(edges)
+        first = (lenient >= pool[edges[1:] - 1]).all()
+        second = ((lenient - random).cumsum() >= 0).all()
         return Dominance(bool(first), bool(second), winners, random)
 
 
@@ -139,7 +140,7 @@ def _of_chunks(chunks: Chunks, blocks: int) -> PBO:
 def _cscv(each: _Pass, bars: Floats, trials: int, dropped: int) -> PBO:
     """Two passes: one for each split's winner, and one for its rank."""
     if trials < 2:
-        reason = f"Ranking needs two distinct trials whose returns vary, and there are {trials}."
+        reason = "Ranking needs two distinct trials whose returns vary."
         none, nan = np.empty(0), math.nan
         arrays = (none.astype(np.int64), none, none, none, none, bars)
         return PBO(nan, nan, nan, nan, trials, dropped, reason, *arrays)
@@ -148,7 +149,7 @@ def _cscv(each: _Pass, bars: Floats, trials: int, dropped: int) -> PBO:
     for count in bars[::-1]:
         subsets = np.concatenate([subsets, subsets + count])
     inside = subsets[splits]
-    share = max(_MOST_POOLED / len(splits), 16) / trials
+    share = _MOST_SAMPLED / trials
 
     def search(ids: Ints, moments: Floats) -> tuple[Ints, Floats, Floats]:
         rows, scores = find_winners(moments, splits, inside)

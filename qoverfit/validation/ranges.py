@@ -3,16 +3,22 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 
-from qoverfit._arrays import Floats
+from qoverfit._arrays import Floats, Ints
 from qoverfit._jit import kernel
+from qoverfit.blocks import even_edges
 from qoverfit.blocks.scores import sharpe_from_sums
 from qoverfit.errors import InputError
 from qoverfit.validation.bootstrap import MIN_PERIODS, Bootstrap, Rows, block_length
 from qoverfit.validation.inputs import Returns, as_series, between
+
+#: A longer series is resampled in this many stretches, each summarised exactly.
+_MOST_STRETCHES = 3000
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,19 +55,23 @@ def bootstrap_ranges(
     """Percentile ranges for one series, by the stationary bootstrap. They ignore selection.
 
     The Sharpe ratio is of the returns less `cash` per bar, and is per bar unless `bars_per_year`
-    is given. `block` is the mean block length, by default `block_length`.
+    is given. `block` is the mean block length, by default `block_length`. Over 3,000 bars,
+    neighbours are joined into 3,000 stretches that stay whole, so no block is shorter than one.
     """
     values = _fractions(as_series(returns, min_rows=MIN_PERIODS))
     confidence = between(confidence, "confidence", 0, 1)
     annualise = math.sqrt(between(bars_per_year, "bars_per_year", 0))
-    bootstrap = Bootstrap(len(values), block_length(values) if block is None else block, reps, seed)
-    cash = between(cash, "cash")
-    walks = [_walk(values, _in_order(values), cash)]
-    walks += (_walk(values, rows, cash) for rows in bootstrap.rows())
-    sums, squares, drawdowns = np.concatenate(walks, axis=1)
-    sharpes = sharpe_from_sums(sums, squares, len(values)) * annualise
+    steps = _stretches(values, even_edges(len(values), _MOST_STRETCHES), between(cash, "cash"))
+    size = len(values) / len(steps)
+    if block is None:
+        block = block_length(steps[:, 1])
+    elif size > 1:
+        block = max(between(block, "block", 0) / size, 1.0)
+    bootstrap = Bootstrap(len(steps), block, reps, seed)
+    bars, sums, squares, drawdowns = _walks(steps, bootstrap.rows())
+    sharpes = sharpe_from_sums(sums, squares, bars) * annualise
     return BootstrapRanges(
-        _range(sharpes, confidence), _range(drawdowns, confidence), bootstrap.block
+        _range(sharpes, confidence), _range(drawdowns, confidence), bootstrap.block * size
     )
 
 
@@ -75,10 +85,9 @@ def reordered_drawdown(
     """
     values = _fractions(as_series(trade_returns, name="trade returns"))
     confidence = between(confidence, "confidence", 0, 1)
-    plan = Bootstrap(len(values), 1.0, reps, seed)
-    walks = [_walk(values, _in_order(values), 0.0)]
-    walks += (_walk(values, rows, 0.0) for rows in plan.permutations())
-    return _range(np.concatenate(walks, axis=1)[2], confidence)
+    steps = _stretches(values, np.arange(len(values) + 1), 0.0)
+    orders = Bootstrap(len(values), 1.0, reps, seed).permutations()
+    return _range(_walks(steps, orders)[3], confidence)
 
 
 def _fractions(values: Floats) -> Floats:
@@ -91,8 +100,10 @@ def _fractions(values: Floats) -> Floats:
     return values
 
 
-def _in_order(values: Floats) -> Rows:
-    return np.arange(len(values), dtype=np.uint32)[None]
+def _walks(steps: Floats, orders: Iterator[Rows]) -> Floats:
+    """`_walk` of the steps as they came, and then in each of the `orders`."""
+    given = np.arange(len(steps), dtype=np.uint32)[None]
+    return np.concatenate([_walk(steps, rows) for rows in chain([given], orders)], axis=1)
 
 
 def _range(figures: Floats, confidence: float) -> Range:
@@ -104,16 +115,37 @@ def _range(figures: Floats, confidence: float) -> Range:
 
 
 @kernel()
-def _walk(values: Floats, rows: Rows, cash: float) -> Floats:
-    """For each order of `rows`: the sum of excess returns, of their squares, and the drawdown."""
-    figures = np.empty((3, len(rows)))
-    for rep in range(len(rows)):
+def _stretches(values: Floats, edges: Ints, cash: float) -> Floats:
+    """A row per stretch: its bars, and its sums of excess returns and of their squares; then its
+    last and lowest equity, as shares of its first, and as shares of its own peak.
+    """
+    steps = np.empty((len(edges) - 1, 7))
+    for step in range(len(steps)):
         total = squares = 0.0
+        equity = low = of_peak = lowest = 1.0
+        for value in values[edges[step] : edges[step + 1]]:
+            total += value - cash
+            squares += (value - cash) ** 2
+            equity *= max(1 + value, 0.0)
+            of_peak = min(of_peak * max(1 + value, 0.0), 1.0)
+            low, lowest = min(low, equity), min(lowest, of_peak)
+        bars = float(edges[step + 1] - edges[step])
+        steps[step] = bars, total, squares, equity, low, of_peak, lowest
+    return steps
+
+
+@kernel()
+def _walk(steps: Floats, rows: Rows) -> Floats:
+    """For each order of `rows`: the bars, the two sums, and the drawdown."""
+    figures = np.empty((4, len(rows)))
+    for rep in range(len(rows)):
+        bars = total = squares = 0.0
         of_peak = lowest = 1.0
         for row in rows[rep]:
-            total += values[row] - cash
-            squares += (values[row] - cash) ** 2
-            of_peak = min(of_peak * max(1 + values[row], 0.0), 1.0)
-            lowest = min(lowest, of_peak)
-        figures[0, rep], figures[1, rep], figures[2, rep] = total, squares, 1 - lowest
+            bars += steps[row, 0]
+            total += steps[row, 1]
+            squares += steps[row, 2]
+            lowest = min(lowest, min(of_peak * steps[row, 4], steps[row, 6]))
+            of_peak = min(of_peak * steps[row, 3], steps[row, 5])
+        figures[:, rep] = bars, total, squares, 1 - lowest
     return figures

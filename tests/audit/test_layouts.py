@@ -114,7 +114,7 @@ def test_rows_without_dates_need_the_bars_in_a_year():
         (3, {}, "makes no table"),
         ("missing.csv", {}, "missing.csv"),
         (RETURNS.iloc[:10], {}, "too few bars"),
-        (RETURNS * np.nan, {}, "no numbers"),
+        (RETURNS * np.nan, {}, "no returns"),
         (
             LONG.assign(trial=LONG["trial"].mask(LONG.index == 5, "rule l")),
             {},
@@ -125,6 +125,7 @@ def test_rows_without_dates_need_the_bars_in_a_year():
         (pd.DataFrame({"fast": [1, 5, 9], "sharpe": [0.1, 0.9, 0.4]}), {}, "final scores"),
         (equity_of(RETURNS).set_axis(["open", "high", "low", "close"], axis=1), {}, "prices, not"),
         ({"a": RETURNS["rule 0"], "b": RETURNS["rule 1"].reset_index(drop=True)}, {}, "'b' does"),
+        (LONG.set_axis(["date", "Side", "Price"], axis=1).assign(Size=3), {}, "list of orders"),
         (RETURNS, {"trials": 2}, "fewer than the 4"),
         (RETURNS, {"trials": 7.5}, "whole number"),
         (RETURNS, {"kind": "equty"}, "Did you mean 'equity'"),

@@ -72,6 +72,22 @@ def test_an_optimiser_that_crowds_around_luck_is_seldom_believed():
     assert passed <= 4
 
 
+def test_an_optimisers_trials_count_for_more_and_a_grids_do_not():
+    steered = optimised(GAPPY["close"].to_numpy(), 0).set_axis(GAPPY.index[201:])
+    grid = earned(crossovers(GAPPY, range(2, 22, 2), range(40, 200, 20)), GAPPY)
+    assert any("count as 500" in note for note in qo.audit(steered).notes)
+    verdict = qo.audit(grid).verdict
+    assert verdict.p_value == verdict.p_value_alone
+
+
+def test_a_balance_that_moves_only_when_trades_close_was_in_the_market_all_along():
+    market = Process(drift=0.2, shocks="normal")(1, 5000)["close"]
+    balance = market.where(np.arange(5000) % 10 == 0).ffill().rename("balance")
+    verdict = qo.audit(balance).verdict
+    assert verdict.p_value < 0.001
+    assert verdict.label == "weak"
+
+
 def test_holding_the_market_for_its_dividends_is_no_edge():
     prices = MARKETS["null_drift"](0, 2760)
     dividends = 0.005 * (np.arange(2760) % 65 == 0)

@@ -12,14 +12,15 @@ def drawdown(returns):
     return (1 - equity / np.maximum.accumulate(equity)).max()
 
 
-def test_the_sharpe_range_matches_the_standard_error():
-    returns = np.random.default_rng(0).normal(0.001, 0.01, 1000)
+@pytest.mark.parametrize("bars", [1000, 40_000])
+def test_the_sharpe_range_matches_the_standard_error(bars):
+    returns = np.random.default_rng(0).normal(0.001, 0.01, bars)
     found = stats.bootstrap_ranges(returns, bars_per_year=252, cash=0.0002, reps=4000)
     estimate = stats.estimate_sharpe(returns - 0.0002)
     centre, reach = np.sqrt(252) * np.array([estimate.sharpe, 1.645 * estimate.standard_error])
     assert found.sharpe.observed == pytest.approx(centre)
     ends = [found.sharpe.low, found.sharpe.high]
-    assert ends == pytest.approx([centre - reach, centre + reach], abs=0.08)
+    assert ends == pytest.approx([centre - reach, centre + reach], abs=0.1 * reach)
     assert found.max_drawdown.observed == pytest.approx(drawdown(returns))
     assert found.max_drawdown.low < drawdown(returns) < found.max_drawdown.high
 

@@ -122,7 +122,7 @@ def _readings(
         return np.where(covered, levels[1:] / levels[:-1] - 1, np.nan)
 
     # The last close before each edge, or at it; before the first bar there is only its open.
-    before, through = (np.searchsorted(known, edges, side) for side in ("left", "right"))  # type: ignore[call-overload]
+    before, through = (np.searchsorted(known, edges, side) for side in ("left", "right"))
     closed, opened = np.append(opens[0], closes), np.append(opens, closes[-1])
     yield "", over(closed[before[1:-1]])
     yield "", over(closed[through[:-2]])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 import pandas as pd
 
@@ -44,7 +45,13 @@ def chosen(table: Table, reading: Reading, role: str) -> str | None:
 
 def named(table: Table, pattern: str | re.Pattern[str]) -> str | None:
     """The first column whose whole name, as plain words, fits."""
-    return next((name for name in table.frame.columns if re.fullmatch(pattern, words(name))), None)
+    fits, names = re.compile(pattern).fullmatch, tuple(table.frame.columns.tolist())
+    return next((name for name, spelt in _spell(names) if fits(spelt)), None)
+
+
+@lru_cache(maxsize=2)
+def _spell(names: tuple[str, ...]) -> list[tuple[str, str]]:
+    return [(name, words(name)) for name in names]
 
 
 def is_value(name: str) -> bool:

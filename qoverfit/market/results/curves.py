@@ -17,6 +17,7 @@ from qoverfit.market.tables.table import Table, listed, quoted, refusal, words
 
 _ASIDE = re.compile(
     r"volume|positions?|signal|cash|exposure|leverage|trades|turnover|fees?|costs?|dd"
+    r"|size|qty|quantity|shares|amount|commission|(?:order|trade) id"
     r"|(?:max )?drawdown(?: pct| %| duration)?"
 )
 _PRICE = re.compile(r"open|high|low|(?:adj )?close|price")
@@ -66,11 +67,10 @@ def read_curves(table: Table, reading: Reading, labels: pd.Index | None = None) 
 
 
 def is_plain(frame: pd.DataFrame, reading: Reading) -> bool:
-    """Whether a frame is nothing but many trials on a clean clock, so that it can be used as is."""
+    """Whether a frame is nothing but trials on a clean clock, so that it can be used as is."""
     index = frame.index
     return (
-        frame.shape[1] > 20
-        and not (reading.columns or reading.benchmark)
+        not (reading.columns or reading.benchmark)
         and isinstance(index, pd.DatetimeIndex)
         and index.is_monotonic_increasing
         and index.is_unique
@@ -89,7 +89,10 @@ def parameter_names(labels: pd.Index) -> pd.Index:
 
 
 def _has_role(name: str) -> bool:
-    return columns.is_benchmark(name) or columns.suggested_kind(name) is not None or _is_aside(name)
+    """Whether a name may be more than a trial's."""
+    spelt = words(name)
+    other = any(pattern.fullmatch(spelt) for pattern in (_ASIDE, _PRICE, columns.TRIAL))
+    return other or columns.is_benchmark(name) or columns.suggested_kind(name) is not None
 
 
 def _is_aside(name: str) -> bool:
@@ -122,6 +125,11 @@ def _value_columns(table: Table, reading: Reading, numeric: list[str]) -> list[s
         return [value]
     priced = len(numeric) > 1 and columns.named(table, r"(?:adj )?close|price") is not None
     kept = [n for n in numeric if not (_is_aside(n) or (priced and _PRICE.fullmatch(words(n))))]
+    if priced and columns.named(table, "side|action") and not any(map(columns.is_value, kept)):
+        raise InputError(
+            "This is a list of orders, with no result for each. Export the closed trades, or the "
+            "equity on every bar."
+        )
     if not kept:
         held = "prices, not results: `analyze` runs a rule on prices" if priced else "no numbers"
         raise InputError(

@@ -19,6 +19,7 @@ from qoverfit.market.tables.table import (
     counted,
     is_blank,
     listed,
+    mostly,
     quoted,
     refusal,
     sample,
@@ -50,7 +51,8 @@ def read_trades(table: Table, reading: Reading) -> Trades | None:
         entry = None
     assert exit_ is not None
     frame, notes = table.frame, list(table.notes)
-    trades = pd.DataFrame({"side": _sides(table), **_earnings(table, reading)}, index=frame.index)
+    sides = _sides(table)
+    trades = pd.DataFrame({"side": sides, **_earnings(table, sides, reading)}, index=frame.index)
     trial = columns.chosen(table, reading, "trial") or columns.named(table, columns.TRIAL)
     trades["trial"] = frame[trial].astype(str) if trial else None
     _check_once(table, trades.drop(columns="side"))
@@ -94,8 +96,7 @@ def _is_per_bar(table: Table, marked: str) -> bool:
 def _legs_column(table: Table) -> str | None:
     """The column that says of each row whether it is an entry or an exit."""
     for name, dtype in table.frame.dtypes.items():
-        cells = table.frame[name]
-        if dtype.kind == "O" and cells.iloc[:20].astype(str).str.match(_LEG, na=False).mean() > 0.7:
+        if dtype.kind == "O" and mostly(cells := table.frame[name], lambda c: _LEG.match(str(c))):
             leg = cells.astype(str).str.extract(_LEG, expand=False).str.lower()
             if leg.nunique() < 2:
                 continue
@@ -149,7 +150,7 @@ def _sides(table: Table) -> Floats:
     return np.ones(len(frame))
 
 
-def _earnings(table: Table, reading: Reading) -> dict[str, Floats]:
+def _earnings(table: Table, sides: Floats, reading: Reading) -> dict[str, Floats]:
     """Each trade's `profit` in money and `gain` as a fraction, as far as they are given."""
     frame = table.frame
 
@@ -167,7 +168,7 @@ def _earnings(table: Table, reading: Reading) -> dict[str, Floats]:
     move = None
     if prices[0] and prices[1]:
         with np.errstate(divide="ignore", invalid="ignore"):
-            move = _sides(table) * (numbers(prices[1]) / numbers(prices[0]) - 1)
+            move = sides * (numbers(prices[1]) / numbers(prices[0]) - 1)
     found = {"profit": numbers(money)} if money else {}
     if share:
         found["gain"] = numbers(share) / _unit(frame[share], numbers(share), move, reading.kind)

@@ -108,7 +108,7 @@ def _detect(frame: pd.DataFrame, hint: str | None) -> str:
     names = frame.columns
     if equity and others and any(shapes[row] == "steps" for row in others):
         raise InputError(
-            f"{quoted(names[equity[0]])} looks like equity and {quoted(names[others[0]])} does "
+            f"{_named(names[equity[0]])} looks like equity and {_named(names[others[0]])} does "
             "not. Give every trial in one form, or pick a column with --column value=NAME."
         )
     if not others and hint not in ("cumulative_profit", "cumulative_percent", "fraction"):
@@ -136,7 +136,7 @@ def _shape(values: Floats) -> str:
 def _running_total(series: list[Floats], hint: str | None, name: object) -> str:
     if all(_shape(each) == "factors" for each in series):
         raise InputError(
-            f"{quoted(name)} looks like growth factors, such as 1.01 for a gain of 1%. "
+            f"{_named(name)} looks like growth factors, such as 1.01 for a gain of 1%. "
             "Subtract 1 from each; or, if they are equity, give --kind equity."
         )
     if hint in ("profit", "cumulative_profit"):
@@ -145,7 +145,7 @@ def _running_total(series: list[Floats], hint: str | None, name: object) -> str:
     if hint == "fraction" or (hint == "cumulative_return" and calm):
         return "cumulative_return"
     raise InputError(
-        f"{quoted(name)} is a running total that starts near 0 and ends at {series[0][-1]:g}, "
+        f"{_named(name)} is a running total that starts near 0 and ends at {series[0][-1]:g}, "
         "which may be a return or money. Give --kind cumulative_return (0.01 is 1%), or --kind "
         "cumulative_profit with --capital (100, if it is in percent)."
     )
@@ -174,12 +174,16 @@ def _steps(series: list[Floats], sizes: Floats, hint: str | None, names: pd.Inde
         if lowest >= -100 and size <= _WILDEST_PERCENT
         else "money or a percentage. Give --kind profit with --capital, or --kind percent"
     )
-    raise InputError(f"{quoted(names[widest])} holds {value:g}, which may be {options}.")
+    raise InputError(f"{_named(names[widest])} holds {value:g}, which may be {options}.")
+
+
+def _named(label: object) -> str:
+    return quoted(", ".join(map(str, label)) if isinstance(label, tuple) else label)
 
 
 def _refusal(frame: pd.DataFrame, where: np.ndarray, problem: str) -> InputError:
     trial, bar = np.unravel_index(where.argmax(), where.shape)
     return InputError(
-        f"{quoted(frame.columns[trial])} holds {frame.iloc[bar, trial]:g} at "
+        f"{_named(frame.columns[trial])} holds {frame.iloc[bar, trial]:g} at "
         f"{frame.index[bar]}, {problem}"
     )
