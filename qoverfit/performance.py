@@ -125,11 +125,13 @@ def rolling(
     *,
     bars_per_year: float | None = None,
     cash_rate: float = 0.0,
+    most_rows: int | None = None,
 ) -> pd.DataFrame:
     """Performance over the `window` bars that end at each bar; NaN until there are that many.
 
     The columns are `sharpe` with its 90% band `sharpe_low` to `sharpe_high` (for normal returns),
     the window's `total_return` and annual `volatility`, and `drawdown` from the all-time peak.
+    With `most_rows`, only that many evenly spaced bars are kept, the last among them.
     """
     values, per_year = _checked(returns, bars_per_year)
     if window is None:
@@ -137,8 +139,11 @@ def rolling(
     if not (isinstance(window, int | np.integer) and 2 <= window <= len(values)):
         raise InputError(f"The window {window!r} must be a number of bars from 2 to {len(values)}.")
 
+    step = math.ceil(len(values) / (most_rows or len(values)))
+    rows = np.arange((len(values) - 1) % step, len(values), step)
+
     def trailing(series: Floats) -> Floats:
-        return pd.Series(series, copy=False).rolling(window).sum().to_numpy()
+        return pd.Series(series, copy=False).rolling(window).sum().to_numpy()[rows]
 
     excess = values - cash_per_bar(cash_rate, per_year)
     gain, squares = trailing(excess), trailing(excess * excess)
@@ -154,9 +159,9 @@ def rolling(
         "sharpe_high": (sharpe + margin) * annual,
         "total_return": total,
         "volatility": np.sqrt(variance) * annual,
-        "drawdown": _underwater(values)[0],
+        "drawdown": _underwater(values)[0][rows],
     }
-    return pd.DataFrame(columns, returns.index[-len(values) :], copy=False)
+    return pd.DataFrame(columns, returns.index[-len(values) :][rows[0] :: step], copy=False)
 
 
 def by_period(

@@ -148,3 +148,10 @@ def test_periods_follow_the_local_calendar_and_skip_empty_ones(returns, period, 
     table = by_period(local, period)
     assert table.index.astype(str).tolist() == expected.index.tolist()
     assert table["total_return"].tolist() == pytest.approx(expected.tolist())
+
+
+def test_thinned_rolling_figures_are_rows_of_the_full_ones():
+    returns = pd.Series(np.random.default_rng(0).normal(0, 0.01, 1000))
+    full, thin = (rolling(returns, 50, bars_per_year=252, most_rows=most) for most in (None, 300))
+    assert (len(thin), thin.index[-1]) == (250, 999)
+    pd.testing.assert_frame_equal(thin, full.loc[thin.index])

@@ -125,7 +125,8 @@ def charts() -> Any:
 
 def _market(record: Record, most: int | None) -> Section:
     tries, trials, ideas = count_tries(record.runs)
-    finding = f"{spell.shorten(record.name, 40)}: {spell.count(tries, 'try', 'tries')}"
+    name = spell.shorten(record.name, 40)
+    finding = f"{name}: {spell.count(tries, 'try', 'tries')}"
     finding += f" and {spell.count(trials, 'trial')}"
     if tries > 1:
         finding += f", which {spell_ideas(ideas)}"
@@ -134,7 +135,7 @@ def _market(record: Record, most: int | None) -> Section:
         blocks.append(Text(str(record.holdout)))
     if record.looks:
         blocks.append(looks_table(record.looks[-(most or 0) :]))
-    return Section("Tries", finding, blocks)
+    return Section(name, finding, blocks)
 
 
 def _race(runs: Sequence[Run]) -> list[Block]:
