@@ -22,6 +22,7 @@ OBJECTIVES = {
     "calmar": "Calmar ratio",
     "max_drawdown": "drawdown",
 }
+_SAMPLE = 100_000  # bars enough to tell their size
 _BAR_SIZES = {"1h": "hourly", "1d": "daily", "7d": "weekly", "1w": "weekly"}
 
 
@@ -63,7 +64,7 @@ def bars(index: pd.Index) -> str:
     """Such as "8,760 hourly bars"."""
     if not isinstance(index, pd.DatetimeIndex):
         return spell.count(len(index), "bar")
-    size = spell_span(Clock(index).step)
+    size = spell_span(Clock(index[-_SAMPLE:]).step)
     count = spell.count(len(index))
     return f"{count} {_BAR_SIZES[size]} bars" if size in _BAR_SIZES else f"{count} bars of {size}"
 

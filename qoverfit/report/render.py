@@ -14,12 +14,12 @@ if TYPE_CHECKING:
     import jinja2
     import typst
 
-_ASSETS = Path(__file__).parent / "assets"
+ASSETS = Path(__file__).parent / "assets"
 
 
 def html(layout: Layout) -> str:
     fonts = {
-        weight: b64encode((_ASSETS / f"Inter-{name}.otf").read_bytes()).decode()
+        weight: b64encode((ASSETS / f"Inter-{name}.otf").read_bytes()).decode()
         for weight, name in ((400, "Regular"), (600, "SemiBold"))
     }
     return _templates().get_template("page.html").render(layout, fonts=fonts)
@@ -34,7 +34,7 @@ def pdf(layout: Layout) -> bytes:
     import typst
 
     return typst.compile(
-        _ASSETS / "report.typ",
+        ASSETS / "report.typ",
         sys_inputs={"report": json.dumps(layout, ensure_ascii=False)},
         font_paths=_fonts(),
         timestamp=0,
@@ -46,7 +46,7 @@ def _templates() -> jinja2.Environment:
     import jinja2
 
     return jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_ASSETS),
+        loader=jinja2.FileSystemLoader(ASSETS),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -59,4 +59,4 @@ def _fonts() -> typst.Fonts:
     """Ours, then the system's for names in other scripts."""
     import typst
 
-    return typst.Fonts(font_paths=[_ASSETS])
+    return typst.Fonts(font_paths=[ASSETS])

@@ -95,7 +95,7 @@
     let after-figures(x) = x > 0 and it.numeric.at(x - 1) and not it.numeric.at(x)
     table(
       columns: widths,
-      inset: (x, _) => (y: 4pt, right: 3pt, left: if after-figures(x) { 12pt } else { 3pt }),
+      inset: (x, _) => (y: 4pt, right: 3pt, left: if after-figures(x) { 12pt } else { 4pt }),
       align: (x, y) => (if it.numeric.at(x) { right } else { left }) + (if y == 0 { bottom } else { top }),
       stroke: (_, y) => (bottom: if y == 0 { 0.6pt + muted } else { 0.5pt + rule }),
       fill: (x, y) => if y - 1 in it.marked { rgb("#e9f1fa") } else if y > 0 and it.shades != () {

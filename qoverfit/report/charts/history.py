@@ -67,8 +67,10 @@ def walk_forward(study: Study) -> Figure:
 
 
 def _growth(returns: Floats) -> Floats:
+    growth = returns + 1.0  # the only copy: a history can run to millions of bars
     with np.errstate(over="ignore", invalid="ignore"):
-        return np.minimum(np.maximum(1 + returns, 0).cumprod(), 1e200)
+        np.maximum(growth, 0, out=growth).cumprod(out=growth)
+    return np.minimum(growth, 1e200, out=growth)
 
 
 def _growth_chart(
@@ -114,14 +116,14 @@ def rolling_sharpe(study: Study) -> Figure:
 @style.styled
 def drawdown(study: Study) -> Figure:
     """How far the winner's equity, and the market's, stood below its earlier peak."""
-    depth, index = -drawdown_of(need(study, "returns")), study.source.index
+    depth, index = drawdown_of(need(study, "returns")), study.source.index
     figure, axes = style.canvas("Fall from the peak", wide=True, height=1.75, left=0.55)
-    kept = depth.iloc[marks.thin(depth)]
+    kept = -depth.iloc[marks.thin(depth)]
     axes.fill_between(marks.days(kept.index), kept, color=style.GREY, alpha=0.3)
     marks.line(axes, kept, color=style.INK, linewidth=0.8, label="Winner")
     if study.source.benchmark is not None:
-        held = -drawdown_of(pd.Series(study.source.benchmark, index))
-        marks.line(axes, held, **_MARKET)
+        depth = drawdown_of(pd.Series(study.source.benchmark, index, copy=False))
+        marks.line(axes, -depth.iloc[marks.thin(depth)], **_MARKET)
     axes.set_ylim(top=0)
     marks.percent_axis(axes.yaxis)
     marks.time_axis(axes, index[0], index[-1])

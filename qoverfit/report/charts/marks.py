@@ -26,15 +26,20 @@ from qoverfit.report.layout import clean
 def thin(values: ArrayLike, runs: int = 400) -> Ints:
     """Positions that draw like the whole series: its ends, and each run's lowest and highest."""
     series = np.asarray(values, dtype=np.float64)
-    if len(series) <= 2 * runs:
+    if len(series) <= 2 * runs + 2:
         return np.arange(len(series))
     length = -(-len(series) // runs)
-    rows = np.pad(series, (0, -len(series) % length), mode="edge").reshape(-1, length)
-    missing = np.isnan(rows)
-    lowest = np.where(missing, np.inf, rows).argmin(axis=1)
-    highest = np.where(missing, -np.inf, rows).argmax(axis=1)
-    starts = np.arange(len(rows)) * length
-    return np.unique(np.concatenate([[0, len(series) - 1], starts + lowest, starts + highest]))
+    kept = [0, len(series) - 1]
+    for start in range(0, len(series), length):
+        run = series[start : start + length]
+        lowest = run.argmin()
+        if not np.isnan(run[lowest]):
+            kept += start + lowest, start + run.argmax()
+        elif np.isnan(run).all():
+            kept.append(start)  # it breaks the line
+        else:
+            kept += start + np.nanargmin(run), start + np.nanargmax(run)
+    return np.unique(kept)
 
 
 def thin_points(x: Floats, y: Floats, cells: int = 45) -> Ints:

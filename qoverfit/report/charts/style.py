@@ -147,7 +147,7 @@ def legend(axes: Axes) -> None:
     width, height = figure.bbox.width / figure.dpi, figure.bbox.height / figure.dpi
     handles, names = axes.get_legend_handles_labels()
     # A phone enlarges the text of wide charts, so they leave room for that.
-    spacing = 1.5 + 0.28 * max(map(len, names[:-1]), default=0) if width == WIDE else 0.9
+    spacing = 1.5 + 0.32 * max(map(len, names[:-1]), default=0) if width == WIDE else 1.2
     axes.legend(
         handles,
         names,

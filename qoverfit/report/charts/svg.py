@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import io
 import re
-import warnings
 from collections.abc import Callable
+from functools import cache
 
 import matplotlib
 from matplotlib.artist import Artist
 from matplotlib.axis import Axis
 from matplotlib.backend_bases import RendererBase
-from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, get_font
 
 from qoverfit.report.charts import style
+from qoverfit.report.render import ASSETS
 
+_POINTS = 72  # to the inch
 _NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
 _LONG_DECIMALS = re.compile(r"(\.\d\d)\d+")
 
@@ -23,9 +26,7 @@ _LONG_DECIMALS = re.compile(r"(\.\d\d)\d+")
 def drawn(draw: Callable[[], Figure], key: str) -> tuple[str, float, float]:
     """The chart as SVG whose text stays text and whose ids are unique to `key`, and its inches."""
     buffer = io.StringIO()
-    with style.look(), warnings.catch_warnings():
-        # matplotlib only measures the text; the PDF and the browser find their own glyphs.
-        warnings.filterwarnings("ignore", "Glyph .* missing")
+    with style.look():
         matplotlib.rcParams.update({"svg.hashsalt": key, "svg.fonttype": "none"})
         figure = draw()
         for axes in figure.axes:
@@ -33,9 +34,32 @@ def drawn(draw: Callable[[], Figure], key: str) -> tuple[str, float, float]:
                 if axis.get_visible():
                     axis.set_visible(False)
                     axes.add_artist(_StampedAxis(axis))
-        FigureCanvasSVG(figure).print_svg(buffer, metadata=_NO_METADATA)
-    width, height = figure.get_size_inches().tolist()
+        figure.set_dpi(_POINTS)
+        width, height = figure.get_size_inches().tolist()
+        renderer = _Renderer(width * _POINTS, height * _POINTS, buffer, metadata=_NO_METADATA)
+        figure.draw(renderer)
+        renderer.finalize()
     return _tidy(buffer.getvalue()), width, height
+
+
+class _Renderer(RendererSVG):
+    """Measures text in the font that will show it, letter by letter, which needs no shaping."""
+
+    def get_text_width_height_descent(
+        self, s: str, prop: FontProperties, ismath: object
+    ) -> tuple[float, float, float]:
+        size = prop.get_size_in_points()
+        return size * sum(map(_ems, s)), 0.97 * size, 0.21 * size
+
+
+@cache
+def _ems(letter: str) -> float:
+    """A letter's width. One from another script is left to the reader's fonts, and given room."""
+    font = get_font(str(ASSETS / "Inter-Regular.otf"))
+    if not font.get_char_index(ord(letter)):
+        return 1.0
+    font.set_size(_POINTS, _POINTS)
+    return font.load_char(ord(letter)).linearHoriAdvance / 2**16 / _POINTS
 
 
 class _StampedAxis(Artist):
@@ -68,5 +92,4 @@ def _tidy(svg: str) -> str:
 
 
 def _in_our_font(look: str) -> str:
-    """Inter is a little narrower than the font that the text was measured in, so it fits."""
     return look.replace("'DejaVu Sans'", "Inter, sans-serif").replace("700", "600", 1)

@@ -46,10 +46,10 @@ def forecast(study: Study) -> Figure:
     name = f"90% range, {spell.interval(low, high)}"
     axes.plot([3, 3], [low, high], color=style.INK, linewidth=1, marker="_", label=name)
     marks.ticks(axes.xaxis, range(4), ["Backtest", "Market drift", "Selection", "To expect"])
-    figures = [
-        (place, -0.22, spell.number(change, signed=place in (1, 2)), style.INK)
-        for place, change in enumerate(ends - starts)
-    ]
+    texts = [spell.number(step, signed=at in (1, 2)) for at, step in enumerate(ends - starts)]
+    if not verdict.drift_separated:
+        texts[1] = "unknown"
+    figures = [(place, -0.22, text, style.INK) for place, text in enumerate(texts)]
     under = axes.get_xaxis_transform()
     axes.add_artist(marks.Stamps(figures, ha="center", weight="bold", transform=under))
     marks.baseline(axes)

@@ -23,20 +23,22 @@ _DECAY_MATTERS = ("edge", "weak", "decayed")
 
 def through_time(study: Study) -> Section:
     metrics, rolling = need(study, "metrics"), need(study, "rolling")
-    bars = rolling_window(metrics.bars, metrics.bars_per_year)
-    window, whole = spell.years(bars / metrics.bars_per_year), rolling.iloc[bars - 1 :]
+    per_year = metrics.bars_per_year
+    window = spell.years(rolling_window(metrics.bars, per_year) / per_year)
+    whole = rolling.iloc[rolling["total_return"].notna().argmax() :]
     gains = whole["total_return"]
     figures = [
         KeyFigure(
-            name,
-            spell.percent(gains.iloc[at], signed=True),
-            f"to {naming.bar(study, at + bars - 1)}",
+            f"{name} {window}",
+            spell.percent(gains.at[end], signed=True),
+            f"to {naming.bar(study, study.source.index.searchsorted(end))}",
         )
-        for name, at in ((f"Best {window}", gains.argmax()), (f"Worst {window}", gains.argmin()))
+        for name, end in (
+            ("Best", gains.idxmax()),
+            ("Worst", gains.idxmin()),
+            ("Latest", gains.index[-1]),
+        )
     ]
-    figures.append(
-        KeyFigure(f"Latest {window}", spell.percent(gains.iloc[-1], signed=True), "after costs")
-    )
     blocks: list[Block] = [KeyFigures(figures)]
     if whole["sharpe"].notna().any():
         caption = (

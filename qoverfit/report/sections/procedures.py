@@ -82,7 +82,15 @@ def _split_finding(split: Fold) -> str:
 
 def _ratios(study: Study, every: Sequence[Fold]) -> Table:
     folds, names = every[: _MOST_FOLDS + 1], naming.varied(study)
-    headings = ["Test window", _pick_heading(names), "Sharpe in", "Sharpe out", "Their ratio", "z"]
+    headings = [
+        "",
+        "Test window",
+        _pick_heading(names),
+        "Sharpe in",
+        "Sharpe out",
+        "Their ratio",
+        "z",
+    ]
     errors = any(fold.mse for fold in folds)
     rows = []
     for number, fold in enumerate(folds):
@@ -90,7 +98,8 @@ def _ratios(study: Study, every: Sequence[Fold]) -> Table:
         gap, mse = fold.gap, fold.mse
         rows.append(
             [
-                f"{number or 'Split'}: {window}",
+                f"Fold {number}" if number else "Split",
+                window,
                 _pick(study, fold, names),
                 spell.number(fold.in_sample.sharpe if fold.in_sample else None),
                 spell.number(fold.out_of_sample.sharpe),
@@ -145,8 +154,7 @@ def walk_forward(study: Study) -> Section:
     verb = "lost" if pooled.total_return < 0 else "made"
     finding = (
         f"Choosing afresh before each window {verb} {spell.percent(abs(pooled.total_return))} in "
-        f"{spell.years(pooled.bars / study.chunks.bars_per_year)}, at a Sharpe of "
-        f"{spell.number(pooled.sharpe)}"
+        f"{spell.years(pooled.bars / study.chunks.bars_per_year)}"
     )
     kept = walk.efficiency_reason or "of the profit rate in sample"
     figures = [

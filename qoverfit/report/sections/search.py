@@ -15,7 +15,7 @@ from qoverfit.report.model import Block, Chart, Columns, Section, Skipped, Table
 if TYPE_CHECKING:
     from qoverfit.study.study import Study
 
-_LEADERS = 12
+_LEADERS = 10
 _MOST_PARAMETER_COLUMNS = 8
 
 

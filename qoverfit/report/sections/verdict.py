@@ -25,13 +25,12 @@ def luck(study: Study) -> Section:
     finding = f"Luck alone would do this well {only}{spell.chance(alone)} of the time"
     if (counted := spell.chance(verdict.p_value)) != spell.chance(alone):
         finding += f"; counting every try, {counted}"
-    blocks: list[Block] = [
-        Chart(
-            lambda: charts.luck(study),
-            "Grey is how well the same search times the market when no trial has any skill. The "
-            "further right the blue line, the harder it is to put down to luck.",
-        )
-    ]
+    caption = (
+        "Grey is how well the same search times the market when no trial has any skill. The "
+        "further right the blue line, the harder it is to put down to luck."
+    )
+    caption += " The best trial must pass a test of its own too." * (study.search is None)
+    blocks: list[Block] = [Chart(lambda: charts.luck(study), caption)]
     if spell.defined(verdict.expected_sharpe):
         caption = (
             "From the backtest to the forecast. Drift is what came from being in the market; "
@@ -104,8 +103,8 @@ def second_opinion(study: Study) -> Section | None:
     )
     if reason := opinion.sign_flipped.reason:
         caption += f" There is no p-value: {reason}."
-    fooled = spell.percent(opinion.sign_flipped.called_edge)
-    finding = f"On copies of these prices with no edge, the verdict saw one {fooled} of the time"
+    fooled = spell.share(round(opinion.sign_flipped.called_edge * opinion.copies), opinion.copies)
+    finding = f"The verdict saw an edge in {fooled} flipped copies of these prices, which hold none"
     return Section("A second opinion", finding, [Table(headings, rows, caption=caption)])
 
 
