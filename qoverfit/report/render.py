@@ -37,7 +37,6 @@ def pdf(layout: Layout) -> bytes:
         ASSETS / "report.typ",
         sys_inputs={"report": json.dumps(layout, ensure_ascii=False)},
         font_paths=_fonts(),
-        timestamp=0,
     )
 
 

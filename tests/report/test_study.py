@@ -140,12 +140,12 @@ def test_the_summary_draws_nothing_and_computes_no_lesser_statistic():
 @pytest.mark.parametrize("long", [True, False])
 def test_a_report_does_not_grow_with_bars_or_trials(long, tmp_path):
     if long:
-        large = qo.analyze(prices(200_000, freq="min"), "sma_cross", {"fast": [3], "slow": [9, 20]})
+        large = qo.analyze(prices(60_000, freq="min"), "sma_cross", {"fast": [3], "slow": [9, 20]})
     else:
-        large = qo.audit(results(10_000, bars=130))
+        large = qo.audit(results(4_000, bars=130))
     for name in ("a.pdf", "a.html"):
         large.report(tmp_path / name)
-        assert (tmp_path / name).stat().st_size < 1_000_000
+        assert (tmp_path / name).stat().st_size < 600_000
 
 
 def test_a_bad_path_is_refused_before_the_search(cli):

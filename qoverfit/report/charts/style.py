@@ -1,6 +1,6 @@
 """The one look of every chart.
 
-Blue always stands for data that a choice had not seen, grey for data that it had, and amber for
+Side by side, blue stands for data that a choice had not seen, grey for data it had, and amber for
 whatever is set against them. The hues stay apart under every common colour blindness.
 """
 
