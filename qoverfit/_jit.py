@@ -33,7 +33,8 @@ class _FirstCompile(event.Listener):
     said = False
 
     def on_start(self, started: event.Event) -> None:
-        if not self.said and started.data["dispatcher"].__module__.startswith("qoverfit."):
+        module = started.data["dispatcher"].__module__ or ""  # None for one made by exec
+        if not self.said and module.startswith("qoverfit."):
             self.said = True
             logging.getLogger("qoverfit").warning("Compiling; later runs will skip this.")
 

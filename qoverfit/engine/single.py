@@ -58,7 +58,7 @@ class Standing:
 
 
 class Backtest:
-    """One set of parameters, traded over each market from its bar in `firsts` on.
+    """One set of parameters, traded over each market from its first scored bar on.
 
     Attributes
     ----------
@@ -71,7 +71,7 @@ class Backtest:
     ) -> None:
         self._simulation, self._trial, self._runs, self._notes = simulation, trial, runs, notes
         self._basket = simulation.basket
-        self.name = simulation.strategy.name
+        self.name, self.account = simulation.strategy.name, simulation.account
         self.parameters = simulation.grid.parameters(trial)
 
     def __repr__(self) -> str:
@@ -88,7 +88,7 @@ class Backtest:
 
     @cached_property
     def equity(self) -> pd.Series:
-        return ((1 + self.returns).cumprod() * self._simulation.account.capital).rename("equity")
+        return ((1 + self.returns).cumprod() * self.account.capital).rename("equity")
 
     @cached_property
     def trades(self) -> pd.DataFrame:
@@ -106,7 +106,7 @@ class Backtest:
 
     @cached_property
     def metrics(self) -> TradeMetrics:
-        overall = metrics(self.returns, cash_rate=self._simulation.account.cash_rate)
+        overall = metrics(self.returns, cash_rate=self.account.cash_rate)
         gains = self.trades["return"].to_numpy()
         won, lost = gains[gains > 0].sum(), -gains[gains < 0].sum()
         changes = self._basket.mix(
@@ -128,7 +128,7 @@ class Backtest:
         """The figures of buying at the first open and holding, over the same bars."""
         legs = zip(self._simulation.legs, self._basket.starts, strict=True)
         held = (replay(leg, holding(leg, start)).returns for leg, start in legs)
-        return metrics(self._series(held, "return"), cash_rate=self._simulation.account.cash_rate)
+        return metrics(self._series(held, "return"), cash_rate=self.account.cash_rate)
 
     @cached_property
     def standing(self) -> list[Standing]:

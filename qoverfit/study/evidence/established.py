@@ -20,7 +20,7 @@ from qoverfit.validation.seasonality import Seasonality, seasonality
 from qoverfit.validation.snooping import Snooping, snooping_tests
 from qoverfit.validation.stationarity import Stationarity, stationarity
 
-_RESAMPLED_BARS = 50_000_000  # draws times bars in a bootstrap of the winner
+_REORDERED_TRADES = 5_000_000  # over all draws
 
 
 class EstablishedEvidence(WinnerEvidence):
@@ -66,7 +66,6 @@ class EstablishedEvidence(WinnerEvidence):
             self._returns.to_numpy(),
             bars_per_year=self.chunks.bars_per_year,
             cash=self._cash,
-            reps=int(np.clip(_RESAMPLED_BARS // len(self._returns), 100, 1000)),
             seed=self.judging.seed,
         )
 
@@ -75,7 +74,7 @@ class EstablishedEvidence(WinnerEvidence):
         if len(self.markets) > 1 or self.options.get("trading", {}).get("shares"):
             raise InputError("Trades compound only when each puts in all the equity.")
         gains = self._run.trades["return"].to_numpy()
-        reps = int(np.clip(_RESAMPLED_BARS // 10 // len(gains), 100, 1000))
+        reps = int(np.clip(_REORDERED_TRADES // len(gains), 100, 1000))
         return reordered_drawdown(gains, reps=reps, seed=self.judging.seed)
 
     @check

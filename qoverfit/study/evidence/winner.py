@@ -55,7 +55,7 @@ class WinnerEvidence(Judged):
 
     @check
     def rolling(self) -> pd.DataFrame:
-        return performance.rolling(self._returns, **self._rates)
+        return performance.rolling(self._returns, most_rows=100_000, **self._rates)
 
     @check
     def yearly(self) -> pd.DataFrame:
