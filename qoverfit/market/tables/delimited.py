@@ -96,7 +96,7 @@ def _read_rows(
             names=range(len(layout.kinds)),
             index_col=False,
             nrows=count,
-            dtype={i: str for i, held in enumerate(layout.kinds) if held == STAMP},
+            dtype={i: object for i, held in enumerate(layout.kinds) if held == STAMP},
             skipinitialspace=True,
             skip_blank_lines=False,  # so that a row's number is its line's
             keep_default_na=False,  # "NA" is a ticker

@@ -80,7 +80,7 @@ class Layout:
         if unwanted.any():
             unwanted[unwanted] = body[unwanted].isna().all(axis=1)
         if labels and keys.dtype.kind == "O":
-            unwanted |= (keys == labels[self.key][0]).to_numpy(bool, na_value=False)
+            unwanted |= keys.to_numpy(object) == labels[self.key][0]
         if unwanted.any():
             body = body[~unwanted]
         tail = body.iloc[-_LONGEST_FOOTER:].to_numpy(object)[::-1]

@@ -85,6 +85,8 @@ def parse_times(
         times = _from_format(cells, date_format)
     elif cells.dtype.kind in "fiu" or all(map(is_number, sample(cells))):
         times = _from_numbers(cells, decimal)
+    elif clocks is None and (iso := _from_iso(cells)) is not None:
+        return iso
     else:
         return _from_text(_texts(cells), clocks, date_format)
     if clocks is not None:
@@ -180,8 +182,6 @@ def _from_epochs(cells: pd.Series, values: Floats) -> pd.DatetimeIndex:
 
 
 def _from_text(texts: pd.Series, clocks: pd.Series | None, order: str | None) -> pd.DatetimeIndex:
-    if clocks is None and (quick := _from_iso(texts)) is not None:
-        return quick
     # Dates repeat and so do times of day: each distinct one is read once.
     date_texts, own_clocks = _split_all(texts)
     codes, distinct = pd.factorize(date_texts)
@@ -216,12 +216,11 @@ def _from_text(texts: pd.Series, clocks: pd.Series | None, order: str | None) ->
 
 def _from_iso(texts: pd.Series) -> pd.DatetimeIndex | None:
     """ISO 8601 stamps of one width, which pandas reads fastest; otherwise None."""
-    first = _ISO.fullmatch(texts.iloc[0])
+    first = pd.api.types.infer_dtype(texts) == "string" and _ISO.fullmatch(texts.iloc[0])
     # Local midnights are dates, which only their wall clock shows.
     if not first or (first[2] not in (None, "Z") and texts.iloc[:50].str[11:16].nunique() < 3):
         return None
-    widths = texts.str.len()
-    if widths.min() != widths.max():
+    if len(set(map(len, texts.to_numpy()))) > 1:
         return None
     parsed = pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce", cache=False)
     times = pd.DatetimeIndex(parsed).rename(None)
