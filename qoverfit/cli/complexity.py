@@ -1,5 +1,6 @@
 """`qoverfit complexity`."""
 
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +37,14 @@ _settings = options.grouped(
 )
 
 
+def _examples_need_no_ledger(command: options.Command) -> options.Command:
+    @wraps(command)
+    def run(no_ledger: bool, **values: Any) -> Any:
+        return command(no_ledger=no_ledger or values["example"] is not None, **values)
+
+    return run
+
+
 @click.command("complexity")
 @click.argument("prices", nargs=-1)
 @_settings
@@ -47,6 +56,7 @@ _settings = options.grouped(
 @click.option("--workers", type=int, help="Threads.  [default: every core]")
 @options.report_option
 @options.json_option
+@_examples_need_no_ledger
 @options.ledger_options
 @reading_options
 def command(

@@ -10,13 +10,14 @@ from qoverfit.report.sections.complexity import document
 from tests.reference import reference
 
 
-def test_polynomial(cli):
+def test_polynomial(cli, folder):
     found = json.loads(cli("complexity --example polynomial --json --report out.html"))
     _, expected, close = reference("polynomial_experiment")
     assert found["complexity"] == list(range(1, 40))
     assert found["train_mse"] == close(expected["train_mse"])
     assert found["validation_mse"] == close(expected["validation_mse"])
     assert found["best"] == 5
+    assert [each.name for each in folder.iterdir()] == ["out.html"]
     assert (np.diff(found["train_mse"]) <= 0).all()
 
     parts = {str(row["degree"]): row for row in found["decomposition"]}
