@@ -135,8 +135,8 @@ def _from_format(cells: pd.Series, pattern: str) -> pd.DatetimeIndex:
 
 def _from_numbers(cells: pd.Series, decimal: str | None) -> pd.DatetimeIndex:
     values = parse_numbers(cells, decimal)
-    if not (sound := np.abs(values) < 9e18).all():
-        raise refusal(cells, int(sound.argmin()), _NO_TIME)
+    if not (largest := max(values.max(), -values.min())) < 9e18:
+        raise refusal(cells, int((np.abs(values) < 9e18).argmin()), _NO_TIME)
     usual = float(np.median(values[:: len(values) // 99 + 1]))
     digits = f"{usual:.0f}"
     if len(digits) in _PACKED and "1800" <= digits[:4] <= "2100":
@@ -145,7 +145,7 @@ def _from_numbers(cells: pd.Series, decimal: str | None) -> pd.DatetimeIndex:
             return times
         if len(digits) <= 8 or times.isna().mean() < 0.1:
             raise refusal(cells, int(times.isna().argmax()), _NO_TIME)
-    if np.abs(values).max() < 1e8 or 0 < usual < 80_000:
+    if largest < 1e8 or 0 < usual < 80_000:
         if not (sound := (values > 3_000) & (values < 80_000)).all():
             raise refusal(cells, int(sound.argmin()), _NO_TIME)
         return _index(np.rint((values - _SERIAL_OF_1970) * 86_400).astype(np.int64) * SECOND)
@@ -165,7 +165,9 @@ def _from_packed(values: Floats, digits: int) -> pd.DatetimeIndex:
 
 def _from_epochs(cells: pd.Series, values: Floats) -> pd.DatetimeIndex:
     """Seconds, or their thousandths, millionths or billionths; some vendors mix them."""
-    per_second = 1000.0 ** np.searchsorted([1e11, 1e14, 1e17], np.abs(values))
+    extremes = np.array([values.min(), values.max()])
+    units = _per_second(extremes)
+    per_second = units[0] if units[0] == units[1] else _per_second(values)
     seconds = values / per_second
     if not (recent := (seconds > _YEAR_1990) & (seconds < _YEAR_2100)).all():
         # Near 1970 a value's size does not tell its unit, so there is one unit for all.
@@ -179,6 +181,10 @@ def _from_epochs(cells: pd.Series, values: Floats) -> pd.DatetimeIndex:
         ):
             raise refusal(cells, int(recent.argmin()), _NO_TIME)
     return _index(np.rint(values / (per_second / SECOND)).astype(np.int64))
+
+
+def _per_second(epochs: Floats) -> Floats:
+    return np.array([1, 1e3, 1e6, 1e9])[np.searchsorted([1e11, 1e14, 1e17], np.abs(epochs))]
 
 
 def _from_text(texts: pd.Series, clocks: pd.Series | None, order: str | None) -> pd.DatetimeIndex:
