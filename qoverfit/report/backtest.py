@@ -8,19 +8,14 @@ from typing import TYPE_CHECKING
 from qoverfit.report import naming, spell
 from qoverfit.report.console import render
 from qoverfit.report.model import Block, Bullets, Columns, Table, Text
+from qoverfit.report.sections import winner
 
 if TYPE_CHECKING:
     from qoverfit.engine.single import Backtest
 
 _LISTED = 12
 _FIGURES: Columns = {
-    "total_return": ("Total return", spell.percent),
-    "cagr": ("Return a year", spell.percent),
-    "volatility": ("Volatility", spell.percent),
-    "sharpe": ("Sharpe", spell.number),
-    "sortino": ("Sortino", spell.number),
-    "calmar": ("Calmar", spell.number),
-    "max_drawdown": ("Deepest drawdown", spell.percent),
+    **winner.FIGURES,
     "max_drawdown_bars": ("Longest drawdown (bars)", spell.count),
     "trades": ("Trades", spell.count),
     "exposure": ("Exposure", spell.percent),
@@ -53,7 +48,7 @@ def terminal(run: Backtest) -> str:
         for name, (label, say) in _FIGURES.items()
     ]
     where = naming.symbols([each.symbol for each in run.standing])
-    span = f"{naming.bars(index)} · {naming.span(index)}"
+    span = f"{naming.bars(index)} · {naming.span(index)} · {naming.cost(vars(run.account))}"
     blocks: list[Block] = [
         Text(f"{run.name} on {where}: {spell.settings(run.parameters) or 'no parameters'}\n{span}"),
         Table(["", "The rule", "Buy and hold"], rows),

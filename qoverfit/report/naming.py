@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -46,8 +46,12 @@ def subtitle(study: Study) -> str:
     if isinstance(index, pd.DatetimeIndex):
         parts.append(span(index))
     if trading := study.options.get("trading"):
-        parts.append(f"{trading['cost_bps'] + trading['slippage_bps']:g} bp cost a fill")
+        parts.append(cost(trading))
     return " · ".join(parts)
+
+
+def cost(account: Mapping[str, Any]) -> str:
+    return f"{account['cost_bps'] + account['slippage_bps']:g} bp cost a fill"
 
 
 def tried(study: Study) -> int:

@@ -157,6 +157,7 @@ def test_a_backtest_shows_its_figures_beside_the_markets_and_its_last_trades():
     text = backtest_terminal(run)
     assert re.search(rf"Sharpe +{run.metrics.sharpe:.2f} +{run.buy_and_hold.sharpe:.2f}", text)
     assert spell.date(run.trades["entry_time"].iloc[-1]) in text
+    assert "5 bp cost a fill" in text
     assert f"The last 12 of {len(run.trades)} trades" in text
 
 

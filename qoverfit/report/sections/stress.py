@@ -43,7 +43,7 @@ def stress(study: Study) -> Section:
         Chart(
             lambda: charts.stress(study),
             "The backtest again with one thing changed; the line is its own Sharpe. A sound rule "
-            "loses little to any of them.",
+            "loses little to any of them, but so can a lucky one.",
         ),
     ]
     if result.neighbours["sharpe"].notna().any():

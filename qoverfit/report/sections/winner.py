@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from qoverfit.study.study import Study
 
 _MOST_SYMBOLS = 40
-_FIGURES: Columns = {
+FIGURES: Columns = {
     "total_return": ("Total return", spell.percent),
     "cagr": ("Return a year", spell.percent),
     "volatility": ("Volatility", spell.percent),
@@ -33,16 +33,16 @@ def performance(study: Study) -> Section:
     rows = [
         [
             name,
-            *(form(getattr(metrics, figure)) for figure, (_, form) in _FIGURES.items()),
+            *(form(getattr(metrics, figure)) for figure, (_, form) in FIGURES.items()),
             spell.years(metrics.max_drawdown_bars / metrics.bars_per_year),
         ]
         for name, metrics in accounts
     ]
-    remarks = [f"No {_FIGURES[name][0]} ratio: {why}." for name, why in own.undefined.items()]
+    remarks = [f"No {FIGURES[name][0]} ratio: {why}." for name, why in own.undefined.items()]
     if (years := own.bars / own.bars_per_year) < 0.9:
         remarks.append(f"Annual figures are scaled up from {spell.years(years)}.")
     caption = " ".join(["After costs, over the same bars.", *remarks])
-    headings = ["", *(heading for heading, _ in _FIGURES.values()), "Longest drawdown"]
+    headings = ["", *(heading for heading, _ in FIGURES.values()), "Longest drawdown"]
     blocks: list[Block] = [Table(headings, rows, caption=caption, marked=[0])]
     if study.standing is not None:
         blocks += [_trading(study), _standing(study.standing)]
@@ -90,7 +90,7 @@ def basket(study: Study) -> Section | None:
     own: Columns = {
         "start": ("From", spell.date),
         "trades": ("Trades", spell.count),
-        **{name: _FIGURES[name] for name in ("total_return", "max_drawdown", "sharpe")},
+        **{name: FIGURES[name] for name in ("total_return", "max_drawdown", "sharpe")},
         "buy_and_hold_sharpe": ("Buy and hold Sharpe", spell.number),
     }
     blocks: list[Block] = [
