@@ -84,7 +84,7 @@ def beside_raptorbt(wide: np.ndarray) -> None:
     race(
         "Bootstrap ranges, 2,560",
         lambda: stats.bootstrap_ranges(trials["0"], block=5),
-        "raptorbt",
+        "raptorbt (mean only)",
         lambda: raptorbt._raptorbt.stationary_bootstrap(trials["0"], draws=REPS, block=5, seed=0),
     )
 

@@ -18,6 +18,7 @@ _CLEARLY = 0.02
 TRACKS = 0.5
 _SAMPLE = 8
 _SAMPLE_BARS = 20_000
+_UTC = pd.DatetimeIndex([], tz="UTC")
 
 
 def basket_prices(markets: Sequence[Market]) -> pd.DataFrame:
@@ -33,9 +34,6 @@ def prices_of(returns: pd.Series) -> pd.DataFrame:
     """The `open` and `close` of something with these returns."""
     growth = np.maximum(1 + returns.fillna(0.0), 1e-9)
     return pd.DataFrame({"open": growth.cumprod() / growth, "close": growth.cumprod()})
-
-
-_UTC = pd.DatetimeIndex([], tz="UTC")
 
 
 def like(times: pd.DatetimeIndex, other: pd.DatetimeIndex) -> pd.DatetimeIndex:
