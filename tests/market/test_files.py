@@ -135,5 +135,5 @@ def test_an_archive_of_several_tables_is_refused_with_their_names(tmp_path):
 def test_a_missing_extra_is_named(tmp_path, monkeypatch, suffix):
     WRITERS[suffix](path := tmp_path / f"prices.{suffix}")
     monkeypatch.setattr(files, "find_spec", lambda _: None)
-    with pytest.raises(qo.InputError, match=r"qoverfit\[files\]"):
+    with pytest.raises(qo.InputError, match=r"pip install.*\[files\]"):
         qo.load_prices(path)

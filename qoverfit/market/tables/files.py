@@ -171,7 +171,10 @@ def _damage(expected: str) -> Iterator[None]:
 
 def _require(package: str, formats: str) -> None:
     if find_spec(package) is None:
-        raise InputError(f"{formats} files need {package}: pip install 'qoverfit[files]'.")
+        raise InputError(
+            f"{formats} files need {package}, which the extra 'files' brings. "
+            'In the folder of qoverfit, run: pip install ".[files]"'
+        )
 
 
 def _one_of(tables: dict[str, Table]) -> Table:
