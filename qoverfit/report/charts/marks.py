@@ -29,7 +29,7 @@ def thin(values: ArrayLike, runs: int = 400) -> Ints:
     if len(series) <= 2 * runs + 2:
         return np.arange(len(series))
     length = -(-len(series) // runs)
-    kept = [0, len(series) - 1]
+    kept: list[Any] = [0, len(series) - 1]
     for start in range(0, len(series), length):
         run = series[start : start + length]
         lowest = run.argmin()
