@@ -23,6 +23,7 @@ from qoverfit.market.roles import (
     role_level,
     roles_by_value,
 )
+from qoverfit.market.tables.clocks import is_rising
 from qoverfit.market.tables.dated import clock_column, time_column
 from qoverfit.market.tables.numbers import is_number, parse_numbers
 from qoverfit.market.tables.table import Table, listed, mostly, quoted, refusal, words
@@ -221,11 +222,6 @@ def _symbol_column(whole: Asset, others: list[str]) -> str | None:
             if left < repeats / 2 and 2 * len(names) <= len(times):
                 return name
     return None
-
-
-def is_rising(times: pd.DatetimeIndex) -> bool:
-    """Whether each time is later than the one before."""
-    return bool(times.is_monotonic_increasing and times.is_unique)
 
 
 def _symbols(cells: pd.Series) -> tuple[Ints, list[str]]:

@@ -7,12 +7,12 @@ import pandas as pd
 
 from qoverfit._arrays import Bools, Floats
 from qoverfit.errors import InputError
-from qoverfit.market.assets import Asset, is_rising
+from qoverfit.market.assets import Asset
 from qoverfit.market.market import Market
 from qoverfit.market.reading import Reading
 from qoverfit.market.roles import ADJUSTED, PRICES, ROLES
 from qoverfit.market.spans import coarser, within
-from qoverfit.market.tables.clocks import as_dates, in_zone
+from qoverfit.market.tables.clocks import as_dates, in_zone, is_rising
 from qoverfit.market.tables.numbers import parse_numbers
 from qoverfit.market.tables.table import counted, quoted, refusal
 

@@ -83,6 +83,39 @@ def test_a_column_that_is_the_market_is_no_trial():
         np.testing.assert_allclose(study.benchmark, RETURNS["rule 0"])
 
 
+MARKET = RETURNS["rule 0"]
+CLOSE, HELD = 100 * (1 + MARKET).cumprod(), (np.arange(300) // 20 % 2).astype(float)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    ("name", "beside"),
+    [
+        ("strategy", {"returns": MARKET}),
+        ("Strategy_Returns", {"Returns": MARKET, "Signal": HELD}),
+        ("strat_ret", {"returns": MARKET, "sma": CLOSE.rolling(5).mean()}),
+        ("mine", {"close": CLOSE, "returns": MARKET.round(4)}),
+        ("net_return", {"close": CLOSE, "log_ret": np.log1p(MARKET)}),
+        ("net_return", {"trade": np.abs(np.diff(HELD, prepend=0))}),
+        ("returns", {"close": CLOSE}),
+        ("mine", {"weight": HELD}),
+        ("net_return", {"returns": MARKET, "strategy": HELD * (MARKET + 0.001)}),
+        ("returns", {"strategy": HELD}),
+    ],
+)
+def test_a_backtests_working_columns_are_not_taken_for_its_result(name, beside, order):
+    found = read(pd.DataFrame(beside | {name: HELD * MARKET})[::order])
+    assert found.trades is None
+    same(found.returns, (HELD * MARKET).to_frame())
+
+
+def test_returns_that_may_be_the_markets_are_not_judged_as_the_rules():
+    frame = pd.DataFrame({"returns": MARKET, "mine": HELD * MARKET})
+    with pytest.raises(qo.InputError, match="'returns' may be the market's"):
+        read(frame)
+    same(read(frame, benchmark="returns").returns, frame[["mine"]])
+
+
 def test_trials_that_start_late_are_all_scored_from_the_latest_start():
     late = RETURNS.copy()
     late.iloc[:40, 1] = late.iloc[-10:, 2] = np.nan

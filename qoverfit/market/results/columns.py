@@ -25,6 +25,10 @@ _QUALIFIER = (
 _VALUE = re.compile(
     rf"(?:(?:{_QUALIFIER}) )*(?:{_EQUITY}|{_PROFIT}|{_RETURN}|value)(?: (?:{_QUALIFIER}))*"
 )
+_STRATEGY = re.compile(
+    rf"(?:(?:{_QUALIFIER}|{_RETURN}) )*strat(?:egy)?"
+    rf"(?: (?:{_QUALIFIER}|{_EQUITY}|{_PROFIT}|{_RETURN}|value))*"
+)
 _BENCHMARK = re.compile(
     r"(?:benchmark|bench|market|buy (?:and |n )?hold|b h|bnh)"
     rf"(?: (?:{_QUALIFIER}|{_EQUITY}|{_RETURN}|value|period))*"
@@ -57,6 +61,11 @@ def _spell(names: tuple[str, ...]) -> list[tuple[str, str]]:
 def is_value(name: str) -> bool:
     """Whether a name says what was earned, and nothing about which trial earned it."""
     return _VALUE.fullmatch(words(name)) is not None
+
+
+def is_strategy(name: str) -> bool:
+    """Whether a name says that this is what the one strategy earned."""
+    return _STRATEGY.fullmatch(words(name)) is not None
 
 
 def is_benchmark(name: str) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,18 +10,12 @@ import pandas as pd
 from qoverfit.errors import InputError
 from qoverfit.market.results import columns
 from qoverfit.market.results.records import Curves, Reading, check_size
+from qoverfit.market.results.values import has_role, is_aside, value_columns
+from qoverfit.market.tables.clocks import is_rising
 from qoverfit.market.tables.dated import clock_column, time_column
 from qoverfit.market.tables.numbers import parse_numbers
-from qoverfit.market.tables.table import Table, listed, quoted, refusal, words
+from qoverfit.market.tables.table import Table, listed, quoted, refusal
 
-_ASIDE = re.compile(
-    r"volume|positions?|signal|cash|exposure|leverage|trades|turnover|fees?|costs?|dd"
-    r"|size|qty|quantity|shares|amount|commission|(?:order|trade) id"
-    r"|(?:max )?drawdown(?: pct| %| duration)?"
-)
-_PRICE = re.compile(r"open|high|low|(?:adj )?close|price")
-#: Of several columns about one trial, the first of these is read.
-_PREFERRED = ("equity", "returns", "percent", "log", "cumulative_return", "profit")
 #: A column that tells trials apart repeats each of its values at least this often on average.
 _ROWS_PER_TRIAL = 12
 
@@ -47,7 +40,7 @@ def read_curves(table: Table, reading: Reading, labels: pd.Index | None = None) 
     market = next((name for name in numeric if name == reading.benchmark), None)
     if market is None and len(numeric) > 1:
         market = next(filter(columns.is_benchmark, numeric), None)
-    values = _value_columns(table, reading, [name for name in numeric if name != market])
+    values = value_columns(table, reading, [name for name in numeric if name != market])
 
     keys: list[str] = []
     if trial or (times is not None and times.duplicated().mean() > 0.25):
@@ -72,10 +65,9 @@ def is_plain(frame: pd.DataFrame, reading: Reading) -> bool:
     return (
         not (reading.columns or reading.benchmark)
         and isinstance(index, pd.DatetimeIndex)
-        and index.is_monotonic_increasing
-        and index.is_unique
+        and is_rising(index)
         and set(frame.dtypes) == {np.dtype(np.float64)}
-        and not any(isinstance(name, str) and _has_role(name) for name in frame.columns)
+        and not any(isinstance(name, str) and has_role(name) for name in frame.columns)
     )
 
 
@@ -86,17 +78,6 @@ def parameter_names(labels: pd.Index) -> pd.Index:
     names = [str(name or f"level {place}") for place, name in enumerate(labels.names, 1)]
     unique = [f"{n} {at + 1}" if names.count(n) > 1 else n for at, n in enumerate(names)]
     return labels.set_names(unique)
-
-
-def _has_role(name: str) -> bool:
-    """Whether a name may be more than a trial's."""
-    spelt = words(name)
-    other = any(pattern.fullmatch(spelt) for pattern in (_ASIDE, _PRICE, columns.TRIAL))
-    return other or columns.is_benchmark(name) or columns.suggested_kind(name) is not None
-
-
-def _is_aside(name: str) -> bool:
-    return _ASIDE.fullmatch(words(name)) is not None
 
 
 def _counts(cells: pd.Series) -> bool:
@@ -120,30 +101,6 @@ def _repeats(cells: pd.Series, times: pd.DatetimeIndex | None) -> bool:
     return stacked and cells.nunique() * 2 <= len(cells)
 
 
-def _value_columns(table: Table, reading: Reading, numeric: list[str]) -> list[str]:
-    if value := columns.chosen(table, reading, "value"):
-        return [value]
-    priced = len(numeric) > 1 and columns.named(table, r"(?:adj )?close|price") is not None
-    kept = [n for n in numeric if not (_is_aside(n) or (priced and _PRICE.fullmatch(words(n))))]
-    if priced and columns.named(table, "side|action") and not any(map(columns.is_value, kept)):
-        raise InputError(
-            "This is a list of orders, with no result for each. Export the closed trades, or the "
-            "equity on every bar."
-        )
-    if not kept:
-        held = "prices, not results: `analyze` runs a rule on prices" if priced else "no numbers"
-        raise InputError(
-            f"The columns {listed(table.frame.columns)} hold {held}. "
-            "An audit needs returns, equity or trades."
-        )
-    kept = [name for name in kept if columns.is_value(name)] or kept
-    kinds = {name: columns.suggested_kind(name) for name in kept}
-    if len(set(kinds.values()) - {None}) < 2:
-        return kept
-    best = next((k for k in (reading.kind, *_PREFERRED) if k and k in kinds.values()), None)
-    return [name for name in kept if kinds[name] == best] or kept
-
-
 def _long_roles(
     frame: pd.DataFrame, names: list[str], values: list[str], trial: str | None
 ) -> tuple[list[str], list[str]]:
@@ -151,7 +108,7 @@ def _long_roles(
     few = [name for name in names if frame[name].nunique() * _ROWS_PER_TRIAL <= len(frame)]
     varied = [name for name in values if name not in few] or values[-1:]
     keys = [n for n in few if n not in varied and n != trial and frame[n].nunique() > 1]
-    keys = [name for name in keys if not (_is_aside(name) or columns.is_value(name))]
+    keys = [name for name in keys if not (is_aside(name) or columns.is_value(name))]
     if trial:
         settings = frame.groupby(trial, observed=True)[keys].nunique().max()
         keys = [trial, *(name for name in keys if settings[name] == 1)]
@@ -191,7 +148,7 @@ def _side_by_side(table: Table, times: pd.DatetimeIndex | None, names: list[str]
     matrix = np.array([parse_numbers(table.frame[name], table.decimal) for name in names])
     if times is None:
         return pd.DataFrame(matrix.T, columns=names, copy=False)
-    if not (times.is_monotonic_increasing and times.is_unique):
+    if not is_rising(times):
         _, first, places = np.unique(times.asi8, return_index=True, return_inverse=True)
         lost = (matrix[:, first[places]] != matrix) & ~np.isnan(matrix)
         if lost.any():

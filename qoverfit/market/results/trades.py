@@ -31,6 +31,8 @@ _OPEN, _CLOSE = r"(?:entry|entered|open|opened|opening)", r"(?:exit|exited|close
 _SIDE = r"side|direction|type|long short|market pos\w*"
 _SIZE = r"(?:position )?(?:size|qty|quantity|shares|lots|contracts)(?: qty)?"
 _NUMBER = r"(?:trade|ticket|deal)(?: id| no| num| number)?"
+#: A change of position lies from -2 to 2. A column "trade" with more values numbers the trades.
+_FLAG_VALUES = 5
 _LEG = re.compile(r"^\s*(entry|exit)\b", re.I)
 
 
@@ -87,10 +89,11 @@ def _field(event: str, what: str) -> str:
 
 
 def _is_per_bar(table: Table, marked: str) -> bool:
-    """Whether a side stands beside each bar's return, and is at times flat."""
-    flat = {"0", "0.0", "flat", "none", "cash"}
-    sided = not re.fullmatch(_NUMBER, words(marked))
-    return sided and any(str(cell).lower() in flat for cell in sample(table.frame[marked]))
+    """Whether a side, or a flag of trading, stands beside each bar's return and is at times 0."""
+    cells, flat = table.frame[marked], {"0", "0.0", "flat", "none", "cash", "false"}
+    if re.fullmatch(_NUMBER, words(marked)) and cells.nunique() > min(_FLAG_VALUES, len(cells) / 2):
+        return False
+    return any(str(cell).lower() in flat for cell in sample(cells))
 
 
 def _legs_column(table: Table) -> str | None:

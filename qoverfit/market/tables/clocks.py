@@ -77,6 +77,11 @@ def in_zone(times: pd.DatetimeIndex, zone: str | tzinfo) -> pd.DatetimeIndex:
     return zoned
 
 
+def is_rising(times: pd.DatetimeIndex) -> bool:
+    """Whether each time is later than the one before."""
+    return bool(times.is_monotonic_increasing and times.is_unique)
+
+
 def are_dates(times: pd.DatetimeIndex) -> bool:
     """Whether the times are midnights, or 01:00 on the odd day when a clock change skips it."""
     for part in (times[:50], times):
