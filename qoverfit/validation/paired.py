@@ -22,8 +22,9 @@ from qoverfit.validation.confidence_set import model_confidence_set
 
 LEVEL = 0.05
 _POWER = 0.8
-#: Errors are widened by this much, so that the level is a ceiling and not just an average.
-_CAUTION = 1.06
+#: Errors are widened by this much. A walk-forward's picks are partly luck, which the scatter of
+#: its returns does not show, and equal versions would be parted too often without it.
+_CAUTION = 1.15
 #: A version that is still tied needs at least this share more data.
 _LEAST_GROWTH = 0.1
 _YEAR = 365.25 * 86_400e6

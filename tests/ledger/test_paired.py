@@ -29,7 +29,7 @@ def test_the_interval_is_that_of_jobson_korkie_and_memmel_with_a_margin():
         np.testing.assert_allclose(table.loc[["a", "b"], "sharpe"], sharpes)
         widths.append((table["high"] - table["low"]).iloc[1] / 2)
     variance = (2 * (1 - 0.5) + (1 - 0.5**2) / 252) / 2520
-    assert np.mean(widths) == pytest.approx(1.06 * 1.96 * np.sqrt(variance * 252), rel=0.06)
+    assert np.mean(widths) == pytest.approx(1.15 * 1.96 * np.sqrt(variance * 252), rel=0.06)
 
 
 def test_leverage_is_not_merit():
