@@ -10,16 +10,15 @@ import time
 import zlib
 from functools import cache
 from pathlib import Path
-from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr, ndtri
 
 from benchmarks.calibration_cases import CASES, DECAYED, LIVE, NULLS, Case
 from benchmarks.calibration_tables import FORECASTS, tables
 from qoverfit.validation.verdict.decision import LEVEL
 
-NORMAL = NormalDist()
 #: The truth is measured over this many histories of this many bars. Without an edge it is only
 #: the costs, which take fewer.
 TRUTH_HISTORIES, COST_HISTORIES, TRUTH_BARS = 60, 4, 50_000
@@ -52,7 +51,7 @@ def usual_tests(study):
     return {
         "DSR": study.deflated_sharpe.probability > 1 - LEVEL,
         "PBO": study.pbo.probability < 0.2,
-        "Holdout": held.sharpe > NORMAL.inv_cdf(1 - LEVEL) * held.standard_error,
+        "Holdout": held.sharpe > ndtri(1 - LEVEL) * held.standard_error,
         "Romano-Wolf": study.snooping.romano_wolf.p_value <= LEVEL,
     }
 
@@ -69,8 +68,8 @@ def usual_forecasts(study):
         return max(timing_sharpe(*sums), 0.0)
 
     sharpe, root = study.evidence.winner.timing_sharpe, math.sqrt(study.evidence.years)
-    adjusted = np.clip(len(study.chunks) * NORMAL.cdf(-sharpe * root), 1e-300, 0.5)
-    haircut = -NORMAL.inv_cdf(adjusted) / root
+    adjusted = min(len(study.chunks) * ndtr(-sharpe * root), 0.5)
+    haircut = -ndtri(adjusted) / root
     figures = sharpe, sharpe / 2, haircut, unseen("holdout"), unseen("anchored")
     return dict(zip(FORECASTS[1:], figures, strict=True))
 

@@ -34,8 +34,8 @@ _SENTENCES = {
 }
 
 NEXT_STEPS = {
-    Case.EDGE: "Confirm it on data that the search has not seen, and size it for the low end of "
-    "the range.",
+    Case.EDGE: "Confirm it on data that the search has not seen, and size it small: the range "
+    "is wide.",
     Case.DECAYED: "Find out what changed, and do not trade it until recent data shows it again.",
     Case.SMALL: "Try the same rule on related markets: a small edge is worth more across several.",
     Case.COSTLY: "Look for cheaper execution, or a version of the rule that trades less.",
