@@ -61,6 +61,14 @@ def test_any_common_encoding_and_line_end_is_read(tmp_path, encoding, end):
     assert_same(qo.load_prices(path), BARS)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_byte_order_mark_is_no_part_of_the_data(tmp_path, encoding):
+    rows = {"bare.csv": NAIVE.to_csv(header=False), "rows.json": NAIVE.to_json(date_format="iso")}
+    for name, text in rows.items():
+        (path := tmp_path / name).write_text(text, encoding)
+        assert_same(qo.load_prices(path), BARS)
+
+
 def test_downloads_pasted_together_are_one_history(tmp_path):
     parts = [f"Export of ACME\n{part.to_csv()}\n" for part in (NAIVE[130:], NAIVE[:140])]
     (path := tmp_path / "prices.csv").write_text("".join(parts) + "Total,,,,,123\n")

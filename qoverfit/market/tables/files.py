@@ -17,7 +17,7 @@ from typing import IO, Any
 
 import numpy as np
 import pandas as pd
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 
 from qoverfit.errors import InputError
 from qoverfit.market.limits import check_bytes, check_rows
@@ -94,24 +94,31 @@ def _member(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
 
 
 def _text_table(stream: IO[bytes], suffix: str) -> Table:
+    head = _decoded(_head(stream))
+    text = str(head)
+    is_json = suffix in _JSON or bool(re.match(r'\s*(\{\s*"|\[\s*[\[{])', text))
+    _measure(stream, document=is_json)
+    if is_json and text.strip():
+        return _one_of(json_tables(str(_decoded(stream.read()))))
+    return delimited_table(stream, text, head.encoding)
+
+
+def _head(stream: IO[bytes]) -> bytes:
+    """The first lines, whole, and several even of a very wide table."""
     head = stream.read(_HEAD_BYTES)
-    for _ in range(8):  # whole lines, and several even of a very wide table
+    for _ in range(8):
         head += stream.readline(_LONGEST_LINE // 8)
-    if stream.read(1):
-        head = head[: len(head) // 2 * 2]  # half of UTF-16's line end
-    guess = from_bytes(head, cp_isolation=_ENCODINGS, threshold=1.0).best()
-    if guess is None or "\0" in str(guess):
+    return head[: len(head) // 2 * 2] if stream.read(1) else head  # not half of a UTF-16 line end
+
+
+def _decoded(content: bytes) -> CharsetMatch:
+    text = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    if text is None or "\0" in str(text):
         raise InputError(
             "The file is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8 or as "
             ".xlsx, or give it the suffix of its format: .gz, .zip, .xlsx, .parquet or .feather."
         )
-    encoding = "utf_8_sig" if guess.encoding in ("utf_8", "ascii") else guess.encoding
-    text = str(guess).lstrip("\ufeff")
-    is_json = suffix in _JSON or bool(re.match(r'\s*(\{\s*"|\[\s*[\[{])', text))
-    _measure(stream, document=is_json)
-    if is_json and text.strip():
-        return _one_of(json_tables(stream.read().decode(encoding, errors="replace")))
-    return delimited_table(stream, text, encoding)
+    return text
 
 
 def _measure(stream: IO[bytes], *, document: bool) -> None:
