@@ -11,6 +11,7 @@ from qoverfit._arrays import Floats, Ints
 from qoverfit.errors import InputError
 from qoverfit.market.clock import Clock, spell_span
 from qoverfit.market.market import Market
+from qoverfit.market.results.records import some_of
 
 #: Another way of lining up must fit this much better than an earlier one to replace it.
 _CLEARLY = 0.02
@@ -68,8 +69,7 @@ def market_returns(returns: pd.DataFrame, prices: pd.DataFrame) -> tuple[Floats,
             f"The market's bars ({spell_span(theirs.step)}) are longer than the results' "
             f"({spell_span(ours.step)}). Give prices with bars as short or shorter."
         )
-    some = np.unique(np.linspace(0, returns.shape[1] - 1, _SAMPLE).astype(np.int64))
-    trials = returns.iloc[:, some].to_numpy().T
+    trials = returns.iloc[:, some_of(returns.shape[1], _SAMPLE)].to_numpy().T
     stamps, known = like(index, prices.index).as_unit("us").asi8, prices.index.as_unit("us").asi8
     best, best_fit, how = None, 0.0, ""
     for name, moves in _readings(stamps, ours.step, known, theirs.step, prices):

@@ -5,6 +5,8 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
+from qoverfit.market.results.records import some_of
+
 _HIGHEST_RATE = 0.15
 _SAMPLE = 16
 #: The least share of a trial's bars that must show the interest.
@@ -13,8 +15,7 @@ _FLAT_SHARE = 0.1
 
 def earned_rate(returns: pd.DataFrame, bars_per_year: float) -> float:
     """The annual rate shown by many tiny gains that have no tiny losses to match; or else 0."""
-    some = np.unique(np.linspace(0, returns.shape[1] - 1, _SAMPLE).astype(np.int64))
-    values = returns.iloc[:, some].to_numpy()
+    values = returns.iloc[:, some_of(returns.shape[1], _SAMPLE)].to_numpy()
     tiny = np.abs(values) < _HIGHEST_RATE / bars_per_year
     gains, losses = tiny & (values > 0), tiny & (values < 0)
     # Over long bars ordinary returns are tiny too; interest is what stays the same from bar to bar.

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
+from qoverfit._arrays import Ints
 from qoverfit.errors import InputError, unknown
 from qoverfit.market.limits import check_bytes
 
@@ -92,6 +94,11 @@ class Results:
     notes: tuple[str, ...] = ()
     trades: pd.DataFrame | None = None
     benchmark: pd.Series | None = None
+
+
+def some_of(count: int, most: int) -> Ints:
+    """Up to `most` of `count` places, evenly spread from the first to the last."""
+    return np.unique(np.linspace(0, count - 1, most).astype(np.int64))
 
 
 def check_size(bars: int, trials: int) -> None:

@@ -10,7 +10,7 @@ import pandas as pd
 from qoverfit._arrays import Floats
 from qoverfit.errors import InputError
 from qoverfit.market.clock import Clock
-from qoverfit.market.results.records import KINDS, Curves
+from qoverfit.market.results.records import KINDS, Curves, some_of
 from qoverfit.market.tables.table import counted, quoted
 
 #: Annual volatility, taking the numbers as fractions. Returns lie below the first, and percentages
@@ -100,7 +100,7 @@ def _detect(frame: pd.DataFrame, hint: str | None) -> str:
         return "equity" if (lowest >= 1).any() else "returns"
     # The largest and the smallest are among those looked at, so that a stray column shows.
     by_size = moving[np.argsort(np.maximum(highest, -lowest)[moving])]
-    some = np.unique(by_size[np.linspace(0, len(moving) - 1, _SAMPLE).astype(np.int64)])
+    some = np.sort(by_size[some_of(len(moving), _SAMPLE)])
     series = {int(row): values[row][~np.isnan(values[row])] for row in some}
     shapes = {row: _shape(each) for row, each in series.items()}
     equity = [row for row, shape in shapes.items() if shape == "equity"]

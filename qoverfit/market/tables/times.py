@@ -26,7 +26,8 @@ from qoverfit.market.tables.table import is_blank, quoted, refusal, sample
 
 _NO_TIME = "is not a date or time. Correct it, or give the date format, such as %d/%m/%Y %H:%M."
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ](\d\d:\d\d)[\d:.]*(Z|[-+][\d:]+)?)?")
-_PACKED = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+#: The lengths of numbers from 202401 to 20240131093000.
+_PACKED_DIGITS = (6, 8, 10, 12, 14)
 _SERIAL_OF_1970 = 25_569
 _YEAR_1990, _YEAR_2100 = 631_152_000, 4_102_444_800
 
@@ -139,7 +140,7 @@ def _from_numbers(cells: pd.Series, decimal: str | None) -> pd.DatetimeIndex:
         raise refusal(cells, int((np.abs(values) < 9e18).argmin()), _NO_TIME)
     usual = float(np.median(values[:: len(values) // 99 + 1]))
     digits = f"{usual:.0f}"
-    if len(digits) in _PACKED and "1800" <= digits[:4] <= "2100":
+    if len(digits) in _PACKED_DIGITS and "1800" <= digits[:4] <= "2100":
         times = _from_packed(values, len(digits))
         if not times.hasnans:
             return times
