@@ -21,6 +21,7 @@ from qoverfit.learning.fitting import (
     seeded_values,
     standard_error,
     take,
+    values_to_try,
 )
 from qoverfit.learning.paths import batches, fit_path
 from qoverfit.validation.splitters import WalkForward
@@ -137,7 +138,7 @@ def complexity_curve(
     cv : a splitter, a list of (train, validation) positions, or a number of walk-forward folds.
         Where targets overlap in time, give a splitter that purges them.
     """
-    estimator, values = seeded(estimator, seed), listed(parameter, values)
+    estimator, values = seeded(estimator, seed), values_to_try(parameter, values)
     X, y = checked(X, y)
     name, splits = full_name(estimator, parameter), _splits(cv, X, y)
     groups = batches(estimator, name, seeded_values(values, seed))
@@ -180,7 +181,7 @@ def learning_curve(
     longest = min(len(train) for train, _ in splits)
     if lengths is None:
         lengths = np.unique(np.geomspace(longest / 10, longest, 6).round().clip(1).astype(int))
-    sizes = listed("lengths", lengths)
+    sizes = values_to_try("lengths", lengths)
     for length in sizes:
         require_count(length=length)
         if length > longest:
@@ -189,15 +190,6 @@ def learning_curve(
     errors = in_parallel(lambda split: _errors(estimator, X, y, split)[:2], jobs, workers)
     train, validation = np.reshape(errors, (len(sizes), len(splits), 2)).transpose(2, 0, 1)
     return Curve("training rows", sizes, train, validation)
-
-
-def listed(name: str, values: Iterable[Any]) -> list[Any]:
-    if isinstance(values, str) or not isinstance(values, Iterable):
-        raise InputError(f"{name} needs a list of values to try, not {values!r}.")
-    found = [value.item() if isinstance(value, np.generic) else value for value in values]
-    if not found:
-        raise InputError(f"There are no values of {name} to try. Give at least one.")
-    return found
 
 
 def _errors(

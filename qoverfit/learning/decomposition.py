@@ -12,7 +12,6 @@ from sklearn.base import clone
 
 from qoverfit._arrays import Floats
 from qoverfit.errors import InputError
-from qoverfit.learning.curves import listed
 from qoverfit.learning.fitting import (
     ALL,
     Rows,
@@ -28,6 +27,7 @@ from qoverfit.learning.fitting import (
     standard_error,
     take,
     unseeded,
+    values_to_try,
 )
 from qoverfit.learning.paths import fit_path
 from qoverfit.learning.refits import refitter
@@ -168,7 +168,7 @@ def _refit(
     """The mean forecast of each test row over refits, and the mean variance around it."""
     require_count(2, repeats=repeats)
     require_same_columns(X, X_test)
-    settings = listed(parameter or "values", values)
+    settings = values_to_try(parameter or "values", values)
     if parameter is None and settings != [None]:
         raise InputError("Name the parameter that the values are for.")
     template = seeded(estimator, seed)

@@ -13,13 +13,13 @@ from scipy.special import stdtr
 from qoverfit._arrays import Floats, Ints
 from qoverfit._plain import plain
 from qoverfit.errors import InputError
-from qoverfit.learning.curves import listed
 from qoverfit.learning.fitting import (
     checked,
     in_parallel,
     mean_squared,
     require_count,
     standard_error,
+    values_to_try,
 )
 from qoverfit.learning.shortcuts import numbers, ridge_coefficients
 
@@ -120,7 +120,7 @@ def descend(
     seed: int = 0,
 ) -> DoubleDescent:
     """The same on given samples of (X, y, X_test, y_test), oldest first."""
-    counts, rows = sorted(set(listed("features", features))), len(samples[0][1])
+    counts, rows = sorted(set(values_to_try("features", features))), len(samples[0][1])
     for count in counts:
         require_count(features=count)
     if not counts[0] < rows < counts[-1]:

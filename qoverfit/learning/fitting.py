@@ -92,6 +92,15 @@ def kind_of(estimator: Any) -> str:
     return kind_of(estimator[-1]) if isinstance(estimator, Pipeline) else type(estimator).__name__
 
 
+def values_to_try(name: str, values: Iterable[Any]) -> list[Any]:
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise InputError(f"{name} needs a list of values to try, not {values!r}.")
+    found = [value.item() if isinstance(value, np.generic) else value for value in values]
+    if not found:
+        raise InputError(f"There are no values of {name} to try. Give at least one.")
+    return found
+
+
 def seeded_values(values: Iterable[Any], seed: int) -> list[Any]:
     """Values of a parameter, with any that is an estimator itself `seeded`."""
     return [seeded(each, seed) if hasattr(each, "predict") else each for each in values]
