@@ -17,8 +17,8 @@ from sklearn.tree import DecisionTreeRegressor
 from benchmarks.timing import best_time, race, show
 from qoverfit import ml
 from qoverfit.engine.bars import Bars
+from qoverfit.engine.history import History
 from qoverfit.learning.catalogue import MODELS, bundled_model
-from qoverfit.learning.diagnostics import history_of
 from qoverfit.learning.features import dataset, default_values
 from qoverfit.learning.fitting import full_name
 from qoverfit.learning.walking import purge_inner_folds
@@ -28,7 +28,7 @@ SCORING = "neg_mean_squared_error"
 
 
 def rows():
-    data = dataset(Bars(history_of(read_market("nasdaq"))), default_values, 5)
+    data = dataset(Bars(History.of(read_market("nasdaq"))), default_values, 5)
     return data.X[: len(data.y)], data.y
 
 

@@ -11,6 +11,7 @@ from qoverfit.validation.deflation import (
     minimum_backtest_length,
 )
 from qoverfit.validation.ranges import bootstrap_ranges, reordered_drawdown
+from qoverfit.validation.ratios import mse_ratio, sharpe_gap
 from qoverfit.validation.seasonality import seasonality
 from qoverfit.validation.sharpe import (
     SharpeEstimate,
@@ -42,12 +43,14 @@ __all__ = [
     "minimum_backtest_length",
     "minimum_track_record",
     "model_confidence_set",
+    "mse_ratio",
     "pbo",
     "probabilistic_sharpe",
     "reality_check",
     "reordered_drawdown",
     "romano_wolf",
     "seasonality",
+    "sharpe_gap",
     "sharpe_standard_error",
     "snooping_tests",
     "spa",

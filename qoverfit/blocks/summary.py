@@ -17,12 +17,15 @@ def summarise(table: BlockTable) -> dict[str, np.ndarray]:
     """Each trial's scores, trades and exposure, and a fingerprint of its returns."""
     exposure = table.exposure.sum(axis=1) / table.bars.sum()
     names = [name for name in scores.SCORES if table.path or name not in scores.PATH_SCORES]
-    summary = {name: scores.SCORES[name](table, None) for name in names}
+    summary: dict[str, np.ndarray] = {name: scores.SCORES[name](table, None) for name in names}
     for ratio in ("sharpe", "sortino"):
         summary[ratio][exposure == 0] = np.nan
+    round_trips = table.trades.sum(axis=1)
+    added = 0 if table.additions is None else table.additions.sum(axis=1)
     in_order = (table.returns * np.sqrt(np.arange(2.0, len(table.bars) + 2))).sum(axis=1)
     return summary | {
-        "trades": np.rint(table.trades.sum(axis=1)).astype(np.int64),
+        "trades": np.rint(round_trips - added).astype(np.int64),
+        "round_trips": round_trips,
         "exposure": exposure,
         "ruined": table.growth.min(axis=1) <= RUIN / 2,
         "fingerprint": _rounded(in_order) * np.uint64(0x9E3779B1)
@@ -33,7 +36,7 @@ def summarise(table: BlockTable) -> dict[str, np.ndarray]:
 def best_trial(table: pd.DataFrame, among: Bools, objective: str, min_trades: int) -> int | None:
     """The first of the best rows `among` a summary's; with too few trades only if all have."""
     score, profit, trades = (
-        table[name].to_numpy() for name in (objective, "total_return", "trades")
+        table[name].to_numpy() for name in (objective, "total_return", "round_trips")
     )
     merit = np.where(among, scores.as_merit(score, objective, profit), np.nan)
     for candidates in (np.where(trades >= min_trades, merit, np.nan), merit):

@@ -42,7 +42,9 @@ class BlockTable:
         its square on losing bars.
     growth : the log of equity's growth, interest included.
     exposure : the sum of the absolute position.
-    trades : trades opened. One that is already open when scoring starts counts in the first block.
+    trades : round trips. Opening a trade counts 1, and adding to one counts the share of equity
+        added. One that is already open when scoring starts counts in the first block.
+    additions : the part of `trades` that comes from adding, if any can.
     costs : the sum of fees and holding costs, as fractions of equity.
     timing : what the verdict needs; a plain sweep leaves it out.
     path : what drawdowns need; present only when asked for.
@@ -58,6 +60,7 @@ class BlockTable:
     exposure: Floats
     trades: Floats
     costs: Floats
+    additions: Floats | None = None
     timing: Timing | None = None
     path: Path | None = None
 

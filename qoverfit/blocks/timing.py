@@ -59,6 +59,12 @@ class Timing:
         totals = passive.sum(axis=1), np.einsum("ij,ij->i", held, held)
         return Timing(*by_block, *(total[:, None] for total in totals))
 
+    @staticmethod
+    def of_mix(mix: Floats, edges: Ints) -> Timing:
+        """Sum what `TimingBasis.add_bars` gathered; the markets' floors add up in squares."""
+        score, floor_squares, active, passive = mix
+        return Timing.from_bars(score, np.sqrt(floor_squares), active, edges, passive)
+
 
 class TimingBasis:
     """The per-bar series of one market that timing returns are made from."""
@@ -106,16 +112,39 @@ class TimingBasis:
             held_squares=squared[surprise2].sum(axis=1, keepdims=True),
         )
 
-    def per_bar(self, positions: Floats) -> tuple[Floats, Floats, Floats]:
-        """`score`, `floor` and `active` on each bar, for positions of shape (trials, bars)."""
-        tilt = positions - (positions @ self.weight)[:, None] / self.weight.sum()
-        tilt[np.abs(tilt) < _ROUNDING] = 0.0
-        active = (positions - positions.mean(axis=1, keepdims=True)) * self.surprise
-        return tilt * self.shock, np.abs(tilt) * self.typical_shock, active
+    def add_bars(self, positions: Floats, mix: Floats, places: Ints, shares: Floats) -> None:
+        """Add this market's part to a basket's timing returns, which `Timing.of_mix` then sums.
 
-    def passive(self, positions: Floats) -> Floats:
-        """What each trial's mean position earns on each bar."""
-        return np.outer(positions.mean(axis=1), self.moves)
+        `positions` has shape (trials, bars). Those bars lie at `places` in `mix`, which has shape
+        (4, trials, the basket's bars), and in `shares`, which holds a market's weight on each.
+        """
+        weighted, plain = positions @ self.weight / self.weight.sum(), positions.mean(axis=1)
+        series = self.shock, self.surprise, self.moves, self.typical_shock
+        _add_bars(positions, weighted, plain, *series, mix, places, shares)
+
+
+@kernel()
+def _add_bars(
+    positions: Floats,
+    weighted: Floats,
+    plain: Floats,
+    shock: Floats,
+    surprise: Floats,
+    moves: Floats,
+    typical_shock: float,
+    mix: Floats,
+    places: Ints,
+    shares: Floats,
+) -> None:
+    for trial in range(len(positions)):
+        for bar in range(len(places)):
+            at, position = np.uint64(places[bar]), positions[trial, bar]
+            share, tilt = shares[at], position - weighted[trial]
+            tilt = share * tilt if abs(tilt) >= _ROUNDING else 0.0
+            mix[0, trial, at] += tilt * shock[bar]
+            mix[1, trial, at] += (tilt * typical_shock) ** 2
+            mix[2, trial, at] += share * (position - plain[trial]) * surprise[bar]
+            mix[3, trial, at] += share * plain[trial] * moves[bar]
 
 
 def _expected_size(surprise: Floats, decays: tuple[float, ...]) -> Floats:

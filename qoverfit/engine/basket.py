@@ -50,7 +50,8 @@ class Basket:
         return count
 
     @cached_property
-    def _shares(self) -> Floats:
+    def shares(self) -> Floats:
+        """The weight of each market that counts, on each bar."""
         return 1 / np.maximum(self.members, 1)
 
     def own_bars(self, member: int, shared: int | Ints) -> Any:
@@ -59,7 +60,7 @@ class Basket:
 
     def add(self, mix: Floats, member: int, scored: Floats) -> None:
         """Add one market's share of per-bar values, which start at its first scored bar."""
-        _add(np.atleast_2d(mix), self.places[member], self._shares, np.atleast_2d(scored))
+        _add(np.atleast_2d(mix), self.places[member], self.shares, np.atleast_2d(scored))
 
     def mix(self, values: Iterable[np.ndarray]) -> Floats:
         """Mix per-bar values that cover each market's whole history."""

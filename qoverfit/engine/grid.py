@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_hashable
 
 from qoverfit._arrays import Bools, Ints
 from qoverfit.engine.rules import EXITS, Constraint, Strategy, explain
@@ -37,7 +38,12 @@ class Grid:
         return {name: values[self.codes[name][trial]] for name, values in self.values.items()}
 
     def columns(self) -> dict[str, np.ndarray]:
-        return {name: _column(values)[self.codes[name]] for name, values in self.values.items()}
+        """Each trial's values, for a table: a list or a dict, which cannot be grouped, as text."""
+        columns = {}
+        for name, values in self.values.items():
+            shown = [each if is_hashable(each) else repr(each) for each in values]
+            columns[name] = _column(shown)[self.codes[name]]
+        return columns
 
     @cached_property
     def shaping(self) -> list[str]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from qoverfit._arrays import Floats, Ints
 from qoverfit.engine.history import PRICES, History
@@ -13,10 +14,12 @@ from qoverfit.engine.leg import Leg
 from qoverfit.engine.rules import Strategy
 from qoverfit.engine.signals import call
 from qoverfit.errors import InputError
+from qoverfit.market.clock import Clock
 
 #: A leak belongs to the rule, so the first bars of a long history show it as well as all would.
 _SPAN = 20_000
 _ALTERED_BARS = 64
+_UNCANNY = 6.0
 
 
 def check_leg(leg: Leg, thorough: bool) -> None:
@@ -66,7 +69,9 @@ class _Check:
             raise self._unrepeatable(bar)
         for cut, variant in self._variants():
             if (bar := self._changed(cut, variant)) is not None:
-                raise self._refusal(bar, cut, variant)
+                raise self._refusal(bar)
+        if self.thorough and self._looks_up_the_future():
+            raise self._outside("foresees the next move with data that it looks up by timestamp")
 
     def _variants(self) -> Iterator[tuple[int, History]]:
         """Histories that match the real one up to and including bar `cut`."""
@@ -114,21 +119,38 @@ class _Check:
         except InputError:
             answer = None
         if answer is None or len(answer) != variant.length:
-            return self._unanswered(cut, variant, answer)
+            return self._unanswered(variant, answer)
         return _first_difference(self.whole[: cut + 1], answer[: cut + 1])
 
-    def _unanswered(self, cut: int, variant: History, answer: Any) -> int | None:
+    def _unanswered(self, variant: History, answer: Any) -> int | None:
         """Sound rules may fail on a short history; but none answers for bars it was not given."""
         if self.thorough and answer is not None and len(answer) == self.history.length:
-            raise InputError(
-                f"{self.strategy.describe(self.parameters)} returned {len(answer):,} values when "
-                f"given {variant.length:,} bars, so it reads data from outside `bars` and cannot "
-                "be checked for look-ahead. Add that data to the prices as a column, and read it "
-                'with bars["name"].'
-            )
+            raise self._outside(f"returned {len(answer):,} values for {variant.length:,} bars")
         return None
 
-    def _refusal(self, bar: int, cut: int, variant: History) -> InputError:
+    def _looks_up_the_future(self) -> bool:
+        """Cuts cannot reach data that the rule holds itself, but its foresight shows.
+
+        Stamps that are moved by a moment change no sound signal, and match nothing outside.
+        """
+        foresight = _foresight(self.whole, self.history.columns["close"])
+        if not foresight > _UNCANNY:
+            return False
+        clock = Clock(self.history.clock.index + pd.Timedelta(microseconds=1))
+        try:
+            moved = call(self.strategy, History(self.history.columns, clock), self.parameters)[0]
+        except InputError:
+            return True
+        return not _foresight(moved, self.history.columns["close"]) > foresight / 2
+
+    def _outside(self, fault: str) -> InputError:
+        return InputError(
+            f"{self.strategy.describe(self.parameters)} {fault}, so it reads data from outside "
+            "`bars` and cannot be checked for look-ahead. Work from `bars` alone: add any other "
+            'data to the prices as a column, and read it with bars["name"].'
+        )
+
+    def _refusal(self, bar: int) -> InputError:
         fresh = History(self.history.columns, self.history.clock)
         again = call(self.strategy, fresh, self.parameters)[0]
         if (unstable := _first_difference(self.whole, again)) is not None:
@@ -155,6 +177,16 @@ class _Check:
             f"signals for the same prices, first on bar {bar} ({self.history.index[bar]}). Seed "
             "any random numbers inside the rule, and keep no state between calls."
         )
+
+
+def _foresight(signal: Floats, close: Floats) -> float:
+    """The z-score of the link between an answer and whether the next close is higher."""
+    if len(signal) != len(close):
+        return 0.0
+    known = np.nan_to_num(signal.reshape(len(close), -1)[:-1].astype(np.float64))
+    known -= known.mean(axis=0)
+    links = np.sign(np.diff(close)) @ known / (np.linalg.norm(known, axis=0) + 1e-300)
+    return float(np.abs(links).max())
 
 
 def _some(bars: Ints, count: int) -> Ints:

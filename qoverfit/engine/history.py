@@ -12,6 +12,7 @@ from qoverfit.engine.levels import as_level
 from qoverfit.engine.memory import BUDGET, Memory
 from qoverfit.errors import InputError, unknown
 from qoverfit.market.clock import Clock, Window
+from qoverfit.market.market import Market
 
 PRICES = ("open", "high", "low", "close")
 _SLAB_BYTES = 2**24
@@ -38,6 +39,11 @@ class History:
         self.workers = workers
         self._spare: list[Floats] = []
         self._slabs = min(budget // 8 // _SLAB_BYTES, 4) if 2**14 <= self.length <= 2**18 else 0
+
+    @staticmethod
+    def of(market: Market, budget: int = BUDGET, workers: int = 1) -> History:
+        columns = {name: values.to_numpy() for name, values in market.frame.items()}
+        return History(columns, market.clock, budget, workers)
 
     @cached_property
     def index(self) -> pd.DatetimeIndex:

@@ -27,7 +27,7 @@ SIGNAL, HOLD, STOP, TARGET, TRAIL = range(5)
 _STRIDE = 32
 INSIDE_BAR = 8  # added to the reason of a fill that is not at the open
 
-SUMS = ("returns", "squares", "downside", "growth", "exposure", "trades", "costs")
+SUMS = ("returns", "squares", "downside", "growth", "exposure", "trades", "costs", "additions")
 GROWTH = 3
 HIGH, LOW, FALL = range(len(SUMS), len(SUMS) + 3)
 
@@ -318,7 +318,7 @@ def settle(
     bar = fill = uint64(0)
     for block in range(len(edges)):
         end, opening = uint64(edges[block]), mark
-        total = squares = downside = exposure = traded = fees = 0.0
+        total = squares = downside = exposure = traded = fees = added = 0.0
         trades = 1.0 if bar == edges[0] < end and size != 0 else 0.0
         peak = trough = mark
         fall = 1.0
@@ -344,6 +344,7 @@ def settle(
                     cash -= (change + abs(change) * cost) * price
                     quantity += change
                 trades += size == 0
+                added += max(abs(wanted) - abs(size), 0.0) if size else 0.0
                 traded += abs(wanted - size)
                 size = wanted
                 held = size if reasons[fill] < INSIDE_BAR else held
@@ -400,7 +401,8 @@ def settle(
         if block > 0:
             at = uint64(block - 1)
             growth = mark / opening if opening > 0 else 0.0
-            values = total, squares, downside, growth, exposure, trades, traded * cost + fees
+            costs = traded * cost + fees
+            values = total, squares, downside, growth, exposure, trades + added, costs, added
             for column in range(len(values)):
                 sums[column, row, at] = values[column]
             if record is not None and len(sums) > HIGH:

@@ -45,8 +45,7 @@ class Leg:
         workers: int,
     ) -> None:
         self.market, self.strategy, self.grid = market, strategy, grid
-        columns = {name: market.frame[name].to_numpy() for name in market.frame.columns}
-        self.history = history = History(columns, market.clock, budget, workers)
+        self.history = history = History.of(market, budget, workers)
         self.terms = account.terms(market.clock.bars_per_year)
         holds = np.array([self._hold(value) for value in grid.values.get("hold", [None])])
         self._exit_values = {"hold": holds} | {

@@ -8,7 +8,6 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
-from functools import partial
 from typing import Any, TypeVar
 
 from qoverfit._arrays import Ints
@@ -57,14 +56,14 @@ class Pool:
         self, task: Task[Result], jobs: Sequence[Ints], stack: ExitStack
     ) -> Iterator[Result]:
         simulation, threads = self._simulation, min(self._simulation.workers, len(jobs))
-        submit: Callable[..., Future[Result]]
+        submit: Callable[[Ints], Future[Result]]
         if self._remote and self._remote.connected:
             submit, width = self._remote.submitter(task), self._remote.width
         elif threads > 1:
             simulation.prepare()
             pool = ThreadPoolExecutor(threads, "qoverfit")
             stack.callback(self._halt, pool)
-            submit, width = partial(pool.submit, task, simulation), threads
+            submit, width = (lambda job: pool.submit(task, simulation, job)), threads
         else:
             yield from (task(simulation, job) for job in jobs)
             return

@@ -14,6 +14,7 @@ import pandas as pd
 from qoverfit._arrays import Bools, Floats, Ints
 from qoverfit.blocks import BlockTable, Chunks, KeptChunks, Timing
 from qoverfit.blocks.summary import Census, summarise
+from qoverfit.engine.kernels import SUMS
 from qoverfit.engine.leg import new_fills
 from qoverfit.engine.pool import Pool
 from qoverfit.engine.replay import Replay, holding, replay, splice
@@ -130,7 +131,7 @@ class Sweep:
         simulation, began = self.simulation, time.monotonic()
         bars = sum(len(leg) for leg in simulation.legs)
         jobs = simulation.grid.jobs(min(max(_JOB_CELLS // bars, 36), _JOB_TRIALS))
-        trial_bytes = 8 * len(simulation.edges) * (12 if simulation.timing else 7)
+        trial_bytes = 8 * len(simulation.edges) * (len(SUMS) + 5 * simulation.timing)
         wanted = len(self) * trial_bytes <= (32 if remote else 256) * _MEGABYTE
         summary: dict[str, np.ndarray] = {}
         kept: list[BlockTable] = []

@@ -156,9 +156,10 @@ class Simulation:
     def _mixed(self, trials: Ints, timed: bool) -> BlockTable:
         """A basket's squares mix its markets bar by bar, so each is recorded and then summed."""
         basket, edges = self.basket, self.edges
-        per_bar = np.zeros((6, len(trials), len(basket.index)))
-        returns, exposure, score, floor, active, passive = per_bar
-        trades, costs = np.zeros((2, len(trials), len(edges) - 1))
+        per_bar = np.zeros((2 + 4 * timed, len(trials), len(basket.index)))
+        returns, exposure, mix = per_bar[0], per_bar[1], per_bar[2:]
+        trades, additions, costs = np.zeros((3, len(trials), len(edges) - 1))
+        weights = block_sums(basket.shares, edges) / np.diff(edges)
         for member, (leg, start) in enumerate(zip(self.legs, self.starts, strict=True)):
             own_edges = basket.own_bars(member, edges)
             sums = np.empty((len(SUMS), len(trials), len(edges) - 1))
@@ -167,23 +168,26 @@ class Simulation:
             self._check(member, leg.run(trials, own_edges, sums, record=record))
             positions = record.positions[:, start:]
             basket.add(returns, member, record.returns[:, start:])
-            basket.add(exposure, member, np.abs(positions))
             trades += sums[SUMS.index("trades")]
-            costs += sums[SUMS.index("costs")] * np.diff(edges) / block_sums(basket.members, edges)
+            additions += sums[SUMS.index("additions")]
+            costs += sums[SUMS.index("costs")] * weights
             if timed:
-                own_score, own_floor, own_active = self._bases[member].per_bar(positions)
-                basket.add(score, member, own_score)
-                basket.add(floor, member, own_floor**2 / basket.members[basket.places[member]])
-                basket.add(active, member, own_active)
-                basket.add(passive, member, self._bases[member].passive(positions))
+                self._bases[member].add_bars(positions, mix, basket.places[member], basket.shares)
+            basket.add(exposure, member, np.abs(positions, out=positions))
         interest = self.account.interest(basket.bars_per_year)
         table = BlockTable.from_returns(
             returns, edges, basket.bars_per_year, cash=interest, path=self.path
         )
-        timing = Timing.from_bars(score, np.sqrt(floor), active, edges, passive) if timed else None
+        timing = Timing.of_mix(mix, edges) if timed else None
         exposed = block_sums(exposure, edges)
         return replace(
-            table, ids=trials, exposure=exposed, trades=trades, costs=costs, timing=timing
+            table,
+            ids=trials,
+            exposure=exposed,
+            trades=trades,
+            costs=costs,
+            additions=additions,
+            timing=timing,
         )
 
     def _discard(self, *cached: str) -> None:

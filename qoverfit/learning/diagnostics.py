@@ -49,16 +49,12 @@ class Diagnostics:
     folds: pd.DataFrame = field(compare=False)
 
 
-def history_of(market: Market) -> History:
-    return History({name: column.to_numpy() for name, column in market.frame.items()}, market.clock)
-
-
 def diagnose(
     model: Model, market: Market, parameters: Mapping[str, Any], workers: int | None = None
 ) -> Diagnostics:
     """The errors of `model` with one trial's `parameters`."""
     rule = model.function
-    data = rule.dataset(Bars(history_of(market)), parameters.get("horizon", rule.horizon))
+    data = rule.dataset(Bars(History.of(market)), parameters.get("horizon", rule.horizon))
     estimator, overlap = rule.configured(parameters), data.overlap
     targets, stamps = signed(estimator, labels(estimator, data)), market.frame.index[data.bars]
 

@@ -12,12 +12,12 @@ from sklearn.base import is_classifier
 from qoverfit.engine.bars import Bars
 from qoverfit.engine.grid import build_grid
 from qoverfit.engine.guard import check
+from qoverfit.engine.history import History
 from qoverfit.errors import InputError, unknown
 from qoverfit.learning.catalogue import MODELS
 from qoverfit.learning.curves import complexity_curve, learning_curve
 from qoverfit.learning.decomposition import decompose, measure_drift
 from qoverfit.learning.descent import double_descent
-from qoverfit.learning.diagnostics import history_of
 from qoverfit.learning.findings import Findings
 from qoverfit.learning.fitting import full_name, mean_squared, require_count, take
 from qoverfit.learning.models import TRADING, Model
@@ -80,7 +80,7 @@ def survey(
         raise InputError(f"repeats={repeats:,} is too many. Give at most {_MOST_REPEATS:,}.")
     (parameter, values), *others = grid.items()
     fixed = {name: each[0] for name, each in others}
-    rule, history = model.function, history_of(market)
+    rule, history = model.function, History.of(market)
     if guarded := model.guarded:
         check(guarded, history, {})
     horizon = fixed.get("horizon", rule.horizon)

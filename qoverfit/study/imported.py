@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -71,6 +72,11 @@ class Imported:
         # A parameter that has the name of a score gets an underscore in the table.
         self.parameters = [name + "_" * (name in scores) for name in self._labels.columns]
         self.table = self._labels.set_axis(self.parameters, axis=1).assign(**scores)
+
+    @property
+    def fingerprint(self) -> str:
+        """A short hash of every trial's returns."""
+        return hashlib.sha256(self._returns.data).hexdigest()[:16]
 
     def settings(self, trial: int) -> dict[str, Any]:
         return {name: _native(values.iloc[trial]) for name, values in self._labels.items()}

@@ -14,6 +14,7 @@ from qoverfit.study.evidence.procedure import ProcedureEvidence
 if TYPE_CHECKING:
     from qoverfit.study.recording import Admission
 
+_SUSPECT_SHARPE = 5
 _REPORTED = (
     *("best", "verdict", "metrics", "buy_and_hold", "standing", "census", "split", "folds"),
     *("walk_forward", "rolling_walk_forward", "paths", "yearly", "stability", "mix", "stress"),
@@ -103,10 +104,15 @@ class Study(ProcedureEvidence, EstablishedEvidence):
         notes = [*self._notes, *(self.run.notes if self.search and self.run else ())]
         if (
             self.winner is not None
-            and self.table["trades"].iloc[self.winner] < self.judging.min_trades
+            and self.table["round_trips"].iloc[self.winner] < self.judging.min_trades
         ):
             notes.append(
                 f"No trial made the {self.judging.min_trades} trades that a winner needs. "
                 "The best of those that traded is shown."
+            )
+        if self.verdict.label == "edge" and self.verdict.backtest_sharpe > _SUSPECT_SHARPE:
+            notes.append(
+                f"A Sharpe ratio above {_SUSPECT_SHARPE} is more often a fault than an edge. Check "
+                "for data that was not known at its timestamp, and for stale prices."
             )
         return [*notes, *self.plan.notes]

@@ -10,6 +10,7 @@ from qoverfit.blocks import TimingBasis, even_edges
 from qoverfit.blocks.hedged import Hedge
 from qoverfit.market.simulated import MARKETS, Process
 from tests.audit.made import crossovers, earned, equity_of, noise
+from tests.verdict.searches import per_bar
 
 TRENDING = Process(trend=0.35)(3, 2760)
 SKILLED = earned(crossovers(TRENDING), TRENDING)
@@ -34,7 +35,7 @@ def test_hedged_returns_give_the_z_scores_that_the_positions_would():
     prices = MARKETS["null_drift"](5, 2760)
     held = crossovers(prices)
     moves = prices["close"].pct_change().to_numpy()[200:]
-    score, _, _ = TimingBasis(moves, 261).per_bar(held.to_numpy().T)
+    score = per_bar(TimingBasis(moves, 261), held.to_numpy().T)[0]
     timing = Hedge(moves, 261).timing(held.to_numpy().T * moves, None, even_edges(2560, 128))
     z = timing.score.sum(axis=1) / np.sqrt(timing.score_squares.sum(axis=1))
     np.testing.assert_allclose(z, score.sum(axis=1) / np.sqrt((score**2).sum(axis=1)), atol=0.15)

@@ -43,6 +43,4 @@ def playing(signal):
 
 def bars_for(prices):
     """What a rule is handed for these prices."""
-    market = read_market(prices)
-    columns = {name: values.to_numpy() for name, values in market.frame.items()}
-    return qo.Bars(History(columns, market.clock))
+    return qo.Bars(History.of(read_market(prices)))

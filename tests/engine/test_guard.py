@@ -116,3 +116,23 @@ def test_a_rule_that_is_not_repeatable_gets_its_own_message():
 def test_data_from_outside_the_bars_is_refused():
     with pytest.raises(qo.InputError, match="outside `bars`"):
         searched(lambda bars, n: following(PRICES["close"]) > PRICES["close"].to_numpy())
+
+
+@pytest.mark.parametrize(
+    "leak",
+    [
+        lambda bars, n: PRICES["close"].shift(-1).reindex(bars.index) > bars.frame["close"],
+        lambda bars, n: (PRICES["close"].diff(-5) < 0).loc[bars.index] & (bars.close > bars.sma(n)),
+    ],
+)
+def test_a_leak_that_is_looked_up_in_the_users_own_frame_is_refused(leak):
+    with pytest.raises(qo.InputError, match=r"foresees the next move.*outside `bars`"):
+        searched(leak)
+
+
+def test_a_sound_look_up_and_a_strong_calendar_edge_pass():
+    searched(lambda bars, n: PRICES["close"].diff(n).reindex(bars.index) > 0)
+    seasonal = PRICES.mul(np.where(PRICES.index.hour >= 12, 1.03, 1), axis=0)
+    study = qo.analyze(seasonal, lambda bars: np.isin(bars.hour(), (10, 11)))
+    assert study.verdict.label == "edge"
+    assert any("more often a fault" in note for note in study.notes)

@@ -183,3 +183,22 @@ def test_a_users_frame_is_left_alone():
     mine = PRICES.copy()
     assert len(qo.backtest(mine, scribbles).trades)
     pd.testing.assert_frame_equal(mine, PRICES)
+
+
+def test_a_rule_that_resizes_but_is_never_flat_is_judged():
+    study = qo.analyze(PRICES, lambda bars: np.where(bars.change(1) > 0, 1, 0.25))
+    rises = (np.diff(study.run.positions) > 0).sum()
+    assert study.table["trades"][0] == len(study.trades) == 1
+    assert study.table["round_trips"][0] == 1 + 0.75 * rises
+    assert 0 < study.verdict.p_value < 1
+
+
+def test_lists_as_values_and_a_winner_that_never_loses_reach_the_report(folder):
+    @qo.strategy(windows=[[5, 10], [10, 20]], options=[{"floor": 0}])
+    def always(bars, windows, options):
+        return sum(map(bars.sma, windows)) > options["floor"]
+
+    study = qo.analyze("nasdaq", always)
+    study.report("always.html")
+    assert study.to_dict()["best"] == {"windows": [5, 10], "options": {"floor": 0}}
+    assert "No profit factor: no trade lost" in (folder / "always.html").read_text("utf-8")

@@ -18,8 +18,9 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 import qoverfit as qo
 from qoverfit import ml
 from qoverfit.engine.bars import Bars
+from qoverfit.engine.history import History
 from qoverfit.learning.catalogue import MODELS, bundled_model
-from qoverfit.learning.diagnostics import diagnose, history_of
+from qoverfit.learning.diagnostics import diagnose
 from qoverfit.learning.features import volatility
 from qoverfit.learning.walking import purge_inner_folds
 from qoverfit.market.market import Market
@@ -30,7 +31,7 @@ SCALED = make_pipeline(StandardScaler(), Ridge(30))
 
 
 def bars_of(prices):
-    return Bars(history_of(Market("made up", prices)))
+    return Bars(History.of(Market("made up", prices)))
 
 
 def forecasts(model, prices, **parameters):

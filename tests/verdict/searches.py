@@ -12,6 +12,13 @@ BARS = 10 * YEAR
 VOLATILITY = 0.01
 
 
+def per_bar(basis, positions):
+    """The timing returns of a basket of one market."""
+    mix, bars = np.zeros((4, *positions.shape)), positions.shape[1]
+    basis.add_bars(positions.astype(float), mix, np.arange(bars), np.ones(bars))
+    return mix
+
+
 def table_of(positions, moves, cost=0.0, blocks=128):
     """`cost` is paid on each unit by which a position changes."""
     basis, edges = TimingBasis(moves, YEAR), even_edges(len(moves), blocks)
@@ -21,7 +28,7 @@ def table_of(positions, moves, cost=0.0, blocks=128):
         BlockTable.from_returns(returns, edges, YEAR),
         trades=block_sums((turnover > 0) & (positions != 0), edges),
         costs=block_sums(cost * turnover, edges),
-        timing=Timing.from_bars(*basis.per_bar(positions), edges, basis.passive(positions)),
+        timing=Timing.of_mix(per_bar(basis, positions), edges),
     )
 
 

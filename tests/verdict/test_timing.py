@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 import qoverfit as qo
 from qoverfit.blocks import Timing, TimingBasis, block_sums, even_edges
 from qoverfit.market.simulated import MARKETS
-from tests.verdict.searches import YEAR, noise
+from tests.verdict.searches import YEAR, noise, per_bar
 
 
 def moves_of(prices):
@@ -23,7 +23,7 @@ def test_block_sums_expand_to_what_a_loop_over_bars_gives(seed, bars, blocks):
     series = np.array(basis.series())
     powers = (block_sums(series * position**power, edges)[:, None] for power in (1, 2))
     expanded = basis.from_sums(block_sums(series, edges), *powers)
-    mixed = Timing.from_bars(*basis.per_bar(position[None]), edges, basis.passive(position[None]))
+    mixed = Timing.of_mix(per_bar(basis, position[None]), edges)
 
     centre, slow = np.average(position, weights=basis.weight), np.zeros((5, blocks))
     for bar in range(bars):
@@ -45,7 +45,7 @@ def test_block_sums_expand_to_what_a_loop_over_bars_gives(seed, bars, blocks):
 
 def test_the_markets_drift_changes_no_timing_return():
     moves, position = noise(500), (noise(500, seed=1) > 0)[None] * 1.0
-    level, rising = (TimingBasis(moves + drift, YEAR).per_bar(position) for drift in (0, 0.01))
+    level, rising = (per_bar(TimingBasis(moves + drift, YEAR), position)[:3] for drift in (0, 0.01))
     assert np.array(rising) == pytest.approx(np.array(level), abs=1e-9)
 
 
@@ -63,7 +63,7 @@ def test_a_trend_rule_is_not_handicapped_by_the_mean_that_is_taken_out():
     for seed in range(300):
         moves = noise(440, seed)
         position = (np.convolve(moves, np.ones(40), "valid")[:-1] > 0) * 1.0
-        score = TimingBasis(moves[40:], YEAR).per_bar(position[None])[0]
+        score = per_bar(TimingBasis(moves[40:], YEAR), position[None])[0]
         active = (position - position.mean()) * (moves[40:] - moves[40:].mean())
         ours.append(score.sum() / np.linalg.norm(score))
         plain.append(active.sum() / np.linalg.norm(active))

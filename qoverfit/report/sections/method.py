@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from qoverfit import __version__
 from qoverfit.report import naming, spell
 from qoverfit.report.model import Block, Bullets, Facts, Section, Table, Text
+from qoverfit.study.imported import Imported
 
 if TYPE_CHECKING:
     from qoverfit.market.market import Market
@@ -62,6 +63,8 @@ def method(study: Study) -> Section:
     facts = [_market(market) for market in study.markets[:_MOST_MARKETS]]
     if rest := len(study.markets) - len(facts):
         facts.append(("More markets", f"{rest:,}, which the JSON output lists."))
+    if isinstance(study.source, Imported):
+        facts.append(("Results", f"{study.name}; fingerprint {study.source.fingerprint}."))
     if study.search and not study.findings:
         facts.append(("Data checks", "No split, bad tick, long gap or stale run was found."))
     facts.append(

@@ -127,7 +127,7 @@ def _leaders(study: Study) -> Table:
         "The winner is shaded. These lead on the whole history, so their Sharpe ratios out of "
         "sample are no test of them."
     )
-    if (rows["trades"] < study.judging.min_trades).any():
+    if (rows["round_trips"] < study.judging.min_trades).any():
         caption += f" A trial needs {study.judging.min_trades} trades to win."
     ranks = np.column_stack([_ranks(list(rows[name])) for name in columns]).tolist()
     return Table.of(

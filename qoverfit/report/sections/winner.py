@@ -38,7 +38,9 @@ def performance(study: Study) -> Section:
         ]
         for name, metrics in accounts
     ]
-    remarks = [f"No {FIGURES[name][0]} ratio: {why}." for name, why in own.undefined.items()]
+    labels = {name: name.replace("_", " ") for name in own.undefined}
+    labels |= {name: f"{heading} ratio" for name, (heading, _) in FIGURES.items()}
+    remarks = [f"No {labels[name]}: {why}." for name, why in own.undefined.items()]
     if (years := own.bars / own.bars_per_year) < 0.9:
         remarks.append(f"Annual figures are scaled up from {spell.years(years)}.")
     caption = " ".join(["After costs, over the same bars.", *remarks])

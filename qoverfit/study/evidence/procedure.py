@@ -21,7 +21,7 @@ from qoverfit.validation.verdict import Evidence, Stability, Verdict, stability
 class ProcedureEvidence(Judged):
     @cached_property
     def plan(self) -> Plan:
-        index, trades = self.source.index, self.table["trades"].to_numpy()
+        index, trades = self.source.index, self.table["round_trips"].to_numpy()
         busy = trades >= 10
         lengths = self.table["exposure"].to_numpy()[busy] * len(index) / trades[busy]
         return make_plan(
