@@ -73,6 +73,11 @@ def metrics(
     """
     values, per_year = _checked(returns, bars_per_year)
     bars = len(values)
+    if bars >= 10 and values.min() > 0 and values.mean() > 0.5:
+        raise InputError(
+            f"Every return is a gain, of {values.mean():.0%} on average, so these look like prices "
+            "or equity. Give their changes: series.pct_change()."
+        )
     excess = values - cash_per_bar(cash_rate, per_year)
     gain, squares = excess.sum(), np.square(excess).sum()
     sharpe = float(scores.sharpe_from_sums(gain, squares, bars))

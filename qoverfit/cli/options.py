@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import wraps
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import click
 
 from qoverfit.cli.output import note
 from qoverfit.cli.values import parse_grid
+from qoverfit.errors import InputError
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -57,14 +59,32 @@ report_option = click.option(
 
 
 def csv_option(flag: str, help_: str) -> Decorator:
-    def check(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
-        if path:
-            from qoverfit.report.files import check_writable
+    name = flag.removeprefix("--").replace("-", "_")
 
-            check_writable(path)
-        return path
+    def decorate(command: Command) -> Command:
+        @click.option(flag, type=click.Path(path_type=Path), help=help_)
+        @wraps(command)
+        def checked(**values: Any) -> Any:
+            if values[name]:
+                _check_output(name, click.get_current_context().params)
+            return command(**values)
 
-    return click.option(flag, type=click.Path(path_type=Path), callback=check, help=help_)
+        return checked
+
+    return decorate
+
+
+def _check_output(name: str, given: dict[str, Any]) -> None:
+    """Refuse a file that cannot be written, or that the command also reads or writes."""
+    from qoverfit.report.files import check_writable
+
+    target = check_writable(given[name])
+    others = [value for key, value in given.items() if key != name]
+    for other in chain.from_iterable(each if type(each) is tuple else [each] for each in others):
+        if isinstance(other, str | Path) and Path(other).expanduser().resolve() == target:
+            raise InputError(
+                f"Writing to {given[name]} would overwrite {other}. Choose another name."
+            )
 
 
 strategy_option = click.option(

@@ -29,6 +29,9 @@ class Basket:
         stamps = [each[start:] for each, start in zip(_aligned(markets), starts, strict=True)]
         self.index: pd.DatetimeIndex = reduce(pd.DatetimeIndex.union, stamps)
         self._stamps = stamps
+        zones = {market.zone for market in markets}
+        #: The shared clock as the user has it.
+        self.shown = Clock(self.index, zones.pop() if len(zones) == 1 else None).shown
 
     @cached_property
     def bars_per_year(self) -> float:

@@ -136,7 +136,7 @@ class _Check:
         foresight = _foresight(self.whole, self.history.columns["close"])
         if not foresight > _UNCANNY:
             return False
-        clock = Clock(self.history.clock.index + pd.Timedelta(microseconds=1))
+        clock = Clock(self.history.clock.shown + pd.Timedelta(microseconds=1))
         try:
             moved = call(self.strategy, History(self.history.columns, clock), self.parameters)[0]
         except InputError:
@@ -175,7 +175,8 @@ class _Check:
         return InputError(
             f"{self.strategy.describe(self.parameters)} is not deterministic: it gave different "
             f"signals for the same prices, first on bar {bar} ({self.history.index[bar]}). Seed "
-            "any random numbers inside the rule, and keep no state between calls."
+            "any random numbers inside the rule, keep no state between calls, and put every "
+            "parameter that a result depends on in its key for bars.remember."
         )
 
 

@@ -47,7 +47,7 @@ class History:
 
     @cached_property
     def index(self) -> pd.DatetimeIndex:
-        return self.clock.index[: self.length]
+        return self.clock.shown[: self.length]
 
     @cached_property
     def frame(self) -> pd.DataFrame:

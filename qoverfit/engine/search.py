@@ -63,7 +63,7 @@ class Sweep:
 
     @property
     def start(self) -> pd.Timestamp:
-        return self.index[0]
+        return self.simulation.basket.shown[0]
 
     @cached_property
     def census(self) -> Census:

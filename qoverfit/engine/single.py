@@ -164,7 +164,7 @@ class Backtest:
         return {name: plain(getattr(self, name)) for name in parts}
 
     def _series(self, values: Any, name: str) -> pd.Series:
-        return pd.Series(self._basket.mix(values), index=self._basket.index, name=name)
+        return pd.Series(self._basket.mix(values), index=self._basket.shown, name=name)
 
 
 def _standing(run: Replay, trial: int) -> Standing:

@@ -139,7 +139,10 @@ def _holds_numbers(cells: pd.Series) -> bool:
 
 def _extras(frame: pd.DataFrame, numeric: list[str], roles: Roles) -> list[str]:
     taken = (*roles.values(), *ROLES)
-    return [name for name in numeric if name not in taken and frame[name].dtype.kind in "fiu"]
+    usable = [
+        name for name in frame if frame[name].dtype.kind in ("fiu" if name in numeric else "b")
+    ]
+    return [name for name in usable if name not in taken]
 
 
 def _by_name(

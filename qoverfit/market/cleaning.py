@@ -165,7 +165,7 @@ class _Bars:
     def frame(self) -> pd.DataFrame:
         columns = {role: self.values[role] for role in (*PRICES, "volume") if role in self.values}
         for name in self.asset.extras:
-            columns[name] = parse_numbers(self.cells[name])[self.rows]
+            columns[name] = self.cells[name].to_numpy(np.float64, na_value=np.nan)[self.rows]
         return pd.DataFrame(columns, index=self.times)
 
     def _close_is_adjusted(self) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from datetime import tzinfo
 from functools import cached_property
 
 import numpy as np
@@ -46,11 +47,19 @@ def spell_span(microseconds: float) -> str:
 class Clock:
     """What the timestamps of two or more bars, oldest first, say about time."""
 
-    def __init__(self, index: pd.DatetimeIndex) -> None:
-        self.index = index
+    def __init__(self, index: pd.DatetimeIndex, zone: tzinfo | None = None) -> None:
+        self.index, self.zone = index, zone
 
     def __len__(self) -> int:
         return len(self.index)
+
+    @cached_property
+    def shown(self) -> pd.DatetimeIndex:
+        """The stamps as the user has them: dates, which are kept in UTC, go back to `zone`."""
+        if self.zone is None:
+            return self.index
+        earlier = np.ones(len(self), np.bool_)
+        return self.index.tz_localize(None).tz_localize(self.zone, earlier, "shift_forward")
 
     @cached_property
     def bar_size(self) -> pd.Timedelta:

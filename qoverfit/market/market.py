@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from dataclasses import dataclass, field
+from datetime import tzinfo
 from functools import cached_property
 
 import numpy as np
@@ -24,6 +25,7 @@ class Market:
     notes : a sentence for each thing that reading changed or decided.
     columns : for each of our columns, its name in the source.
     dropped : how many of the source's rows were left out for having no price or repeating another.
+    zone : that of a user's own frame of local midnights, which results are stamped in again.
     """
 
     name: str
@@ -31,10 +33,11 @@ class Market:
     notes: tuple[str, ...] = ()
     columns: dict[str, str] = field(default_factory=dict)
     dropped: int = 0
+    zone: tzinfo | None = None
 
     @cached_property
     def clock(self) -> Clock:
-        return Clock(self.frame.index)
+        return Clock(self.frame.index, self.zone)
 
     @cached_property
     def closes_only(self) -> bool:

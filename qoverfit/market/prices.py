@@ -107,7 +107,7 @@ def _markets(
         if reading == _AS_IT_IS and is_clean(source):
             yield Market(name or _UNNAMED, source.copy(deep=False))
             return
-    path = _path(source)
+    path, zone = _path(source), getattr(getattr(source, "index", None), "tz", None)
     subject = str(source) if path else name
     with _about(subject):
         assets = find_assets(read_table(path) if path else _table(source), reading)
@@ -123,6 +123,8 @@ def _markets(
         try:
             with _about(subject), _about(asset.symbol * (len(assets) > 1)):
                 market = clean(asset, label, reading)
+            if zone and not reading.timezone and str(market.frame.index.tz) != str(zone):
+                market = replace(market, zone=zone)
         except TooFewBars as reason:
             short[label] = reason
         else:

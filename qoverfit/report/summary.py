@@ -69,7 +69,7 @@ def _sharpes(study: Study) -> Table:
             efficiency = walk.efficiency_reason or f"efficiency {spell.percent(walk.efficiency)}"
             add(name, walk.pooled, efficiency)
     expected = f"90% range {spell.interval(*verdict.expected_range)}"
-    expected += ", without drift" * verdict.drift_separated
+    expected += ", market hedged out" * verdict.drift_separated
     known = spell.defined(verdict.expected_sharpe)
     rows.append(
         [

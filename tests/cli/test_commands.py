@@ -148,3 +148,12 @@ def test_a_first_run_says_that_it_compiles_and_a_second_does_not(folder, monkeyp
     )
     assert "Compiling" in first.stderr
     assert not second.stderr
+
+
+@pytest.mark.parametrize(
+    "line", ["analyze p.csv --trials-csv ./p.csv", "backtest p.csv --trades-csv p.csv"]
+)
+def test_an_input_is_never_overwritten(cli, folder, line):
+    (folder / "p.csv").write_text("mine")
+    assert "would overwrite p.csv" in cli(line, status=2)
+    assert (folder / "p.csv").read_text() == "mine"

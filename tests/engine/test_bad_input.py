@@ -53,3 +53,13 @@ def test_the_cause_is_named(strategy, grid, options, message):
 def test_too_few_bars_to_split():
     with pytest.raises(qo.InputError, match="bars"):
         qo.analyze(PRICES[:12], "dip", {"lookback": [1], "hold": [1]})
+
+
+def test_arguments_in_the_wrong_order():
+    with pytest.raises(qo.InputError, match=r"is a DataFrame.*Give the prices first"):
+        qo.analyze("dip", PRICES)
+
+
+def test_prices_are_not_taken_for_returns():
+    with pytest.raises(qo.InputError, match="look like prices"):
+        qo.metrics(PRICES["close"])

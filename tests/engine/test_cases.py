@@ -47,7 +47,7 @@ def test_a_clock_hold_counts_a_closure():
 def test_a_span_in_days_ignores_daylight_saving():
     days = pd.date_range("2024-03-07", periods=10, freq="D", tz="America/New_York")
     trades = trades_of(bars_of(*FLAT, index=days), [1], hold="5d")
-    assert trades.loc[0, "exit_time"].date() == days[6].date()
+    assert trades.loc[0, "exit_time"] == days[6]
 
 
 @pytest.mark.parametrize(
@@ -130,3 +130,22 @@ def test_trade_figures():
     assert figures.average_trade == pytest.approx(0.25 / 3)
     assert figures.turnover == pytest.approx(6 / 8 * 365.25 * 24)
     assert run.buy_and_hold.total_return == pytest.approx(0.2)
+
+
+@pytest.mark.parametrize("zone", ["America/New_York", "Asia/Tokyo", "America/Sao_Paulo"])
+def test_results_line_up_with_a_frame_of_local_midnights(zone, folder):
+    prices = qo.load_prices("nasdaq")[-900:].tz_localize(None)
+    prices = prices.tz_localize(zone, nonexistent="shift_forward")
+    calm = prices["close"].pct_change().abs() < 0.005
+    study = qo.analyze(prices, lambda bars: calm.reindex(bars.index), ledger=qo.Ledger())
+    assert study.returns.index.equals(prices.index[1:])
+    assert study.trades["entry_time"].isin(prices.index).all()
+    assert qo.backtest(prices, playing(calm)).returns.index.equals(prices.index)
+    assert qo.sweep(prices, playing(calm)).start == prices.index[1]
+
+
+def test_a_rule_reads_a_column_of_truths():
+    prices = bars_of(*FLAT).assign(flag=np.arange(10) == 3)
+    assert list(qo.backtest(prices, lambda bars: bars["flag"]).trades["entry_time"]) == [
+        prices.index[4]
+    ]

@@ -111,9 +111,7 @@ def decay(study: Study) -> Section:
     figures = [
         KeyFigure("Chance that it has ended", chance, "supposing there was an edge"),
         KeyFigure("Likeliest date, if so", when, "from all the trials"),
-        KeyFigure(
-            "Sharpe before", spell.number(result.sharpe_before), "without the market's drift"
-        ),
+        KeyFigure("Sharpe before", spell.number(result.sharpe_before), drift),
         KeyFigure("Sharpe after", spell.number(result.sharpe_after), drift),
     ]
     return Section("Decay", finding, [KeyFigures(figures)])

@@ -24,6 +24,7 @@ _TERMS = [
     ("In, out of sample", "The bars that a choice was made on, and those that it had not seen."),
     ("Sharpe", "Return above cash for each unit of volatility, annual and after costs."),
     ("Drift", "What came from being in a moving market, and not from timing it."),
+    ("Hedged out", "With the average position sold back, which removes its drift and its risk."),
 ]
 _RATES = {"cash_rate": "on cash", "holding_rate": "to hold a position", "borrow_rate": "to borrow"}
 

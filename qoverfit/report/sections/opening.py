@@ -78,8 +78,8 @@ def _figures(study: Study) -> KeyFigures:
     verdict, walk, few = study.verdict, study.walk_forward, "too few trades"
     trials = naming.tried(study)
     among = f"best of {spell.count(trials, 'trial')}" if trials > 1 else "the one trial"
-    drift = "left out" if verdict.drift_separated else "counted in"
-    expected = f"90% range {spell.interval(*verdict.expected_range)}\nmarket drift {drift}"
+    drift = "market hedged out" if verdict.drift_separated else "market drift counted in"
+    expected = f"90% range {spell.interval(*verdict.expected_range)}\n{drift}"
     counted = "every try" if study.history and study.history.tries > 1 else "the search"
     fair = "all out of sample" if len(study.table) == trials > 1 else "not a test of the choice"
     walked, error = (walk.pooled.sharpe, walk.pooled.standard_error) if walk else (None, None)

@@ -30,7 +30,7 @@ class WinnerEvidence(Judged):
 
     @check
     def returns(self) -> pd.Series:
-        return pd.Series(self.source.returns(self._winner), self.source.index, name="return")
+        return pd.Series(self.source.returns(self._winner), self._shown, name="return")
 
     @check
     def metrics(self) -> Metrics:
@@ -47,7 +47,7 @@ class WinnerEvidence(Judged):
     @check
     def benchmark(self) -> pd.Series:
         held = needed(self.source.benchmark, NO_MARKET)
-        return pd.Series(held, self.source.index, name="buy and hold")
+        return pd.Series(held, self._shown, name="buy and hold")
 
     @check
     def buy_and_hold(self) -> Metrics:
@@ -104,3 +104,7 @@ class WinnerEvidence(Judged):
 
     def _measure(self, returns: pd.Series) -> Metrics:
         return performance.metrics(returns, **self._rates)
+
+    @property
+    def _shown(self) -> pd.Index:
+        return self.search.simulation.basket.shown if self.search else self.source.index
