@@ -146,8 +146,8 @@ def strategy(
         name = getattr(rule, "__name__", "rule")
         if not callable(rule) or not inspect.signature(rule).parameters:
             raise InputError(
-                f"The strategy is a {type(rule).__name__} that does not take `bars`. Give the prices "
-                "first, then a bundled name or a function whose first argument is bars."
+                f"The strategy is a {type(rule).__name__} that does not take `bars`. Give the "
+                "prices first, then a bundled name or a function whose first argument is bars."
             )
         made = Strategy(name, rule, grid, where, warmup)
         for taken in made.arguments.keys() & EXITS:

@@ -33,8 +33,9 @@ def luck(study: Study) -> Section:
     blocks: list[Block] = [Chart(lambda: charts.luck(study), caption)]
     if spell.defined(verdict.expected_sharpe):
         caption = (
-            "From the backtest to the forecast. Drift is what hedging the average position takes "
-            "off, or adds by removing risk; selection is what came from keeping the best of the trials."
+            "From the backtest to the forecast. Drift is what hedging the average position "
+            "takes off, or adds by removing risk; selection is what came from "
+            "keeping the best of the trials."
         )
         caption += " Here the drift is not known, so it stays in." * (not verdict.drift_separated)
         blocks.append(Chart(lambda: charts.forecast(study), caption))
