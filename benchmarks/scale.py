@@ -37,7 +37,8 @@ def measure(rule: str, trials: int, bars: int) -> str:
     began = perf_counter()
     study = qo.analyze(prices, rule, GRIDS[rule](trials))
     figures = [f"{rule:<10} {len(study.table):>9,} trials × {bars:>9,} bars"]
-    for stage in ("verdict", "all evidence"):
+    # Each further statistic simulates a streamed search again, so one rule stands for both.
+    for stage in ("verdict", "all evidence") if rule == "dip" else ("verdict",):
         if stage != "verdict":
             study.to_dict()
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**10

@@ -103,7 +103,7 @@ def test_an_edge_never_rests_on_the_assumed_fill_of_a_stop():
     assert verdict.backtest_sharpe > 2
     assert verdict.label == "overfit"
     assert max(verdict.expected_sharpe, verdict.expected_with_drift) < 0.3
-    assert "stops' fills" in verdict.reasons[1]
+    assert "from open to open" in verdict.reasons[1]
 
 
 def test_the_demo_dip_is_luck_and_the_demo_crossover_is_an_edge():
@@ -112,3 +112,11 @@ def test_the_demo_dip_is_luck_and_the_demo_crossover_is_an_edge():
     assert dip.backtest_sharpe == pytest.approx(1.4, abs=0.01)
     assert dip.p_value > 0.5
     assert crossover.p_value < 0.01
+
+
+def test_a_long_only_forecast_says_that_it_is_hedged_and_gives_the_traded_figure():
+    moves = noise(2560)
+    moves[1:] += 0.25 * moves[:-1]
+    verdict = verdict_of(np.append(0, moves[:-1] > 0)[None] * 1.0, moves)
+    assert verdict.expected_sharpe > verdict.backtest_sharpe > 0.9 * verdict.expected_with_drift
+    assert f"hedged out, or {verdict.expected_with_drift:.2f} as traded" in verdict.sentence

@@ -53,7 +53,10 @@ NEXT_STEPS = {
 
 
 def sentence(case: Case, verdict: Verdict, evidence: Evidence) -> str:
-    text = _SENTENCES[case].format(p=_p(verdict.p_value), expected=_n(verdict.expected_sharpe))
+    expected, as_traded = _n(verdict.expected_sharpe), verdict.expected_with_drift
+    if verdict.drift_separated and abs(verdict.expected_sharpe - as_traded) > _NOTABLE:
+        expected += f" with the market hedged out, or {_n(as_traded)} as traded"
+    text = _SENTENCES[case].format(p=_p(verdict.p_value), expected=expected)
     winner = evidence.winner
     if winner is not None and winner.ruined:
         return f"{text}; the winner lost the whole account."
@@ -108,12 +111,12 @@ def _way_down(case: Case, verdict: Verdict, winner: Winner) -> str:
         return "The winner's returns do not vary, so it has no Sharpe ratio."
     steps = [f"The backtest's Sharpe is {_n(verdict.backtest_sharpe)}"]
     if abs(winner.held_sharpe - winner.sharpe) > _NOTABLE:
-        steps.append(f"without its stops' fills or its sizing it is {_n(winner.held_sharpe)}")
+        steps.append(f"held from open to open at a steady size it is {_n(winner.held_sharpe)}")
     if verdict.drift_separated and abs(verdict.drift) < 0.01 and len(steps) == 1:
         steps.append("the market's own move explains none of it")
     elif verdict.drift_separated:
         timing = verdict.backtest_sharpe - verdict.drift
-        steps.append(f"with the market's own move taken out it is {_n(timing)}")
+        steps.append(f"with the market hedged out it is {_n(timing)}")
     if math.isfinite(verdict.expected_sharpe):
         causes = "selection and decay" if case is Case.DECAYED else "selection"
         steps.append(f"allowing for {causes} leaves {_n(verdict.expected_sharpe)}")
@@ -134,7 +137,8 @@ def _outlook(verdict: Verdict, winner: Winner) -> str:
     if winner.cost_drag >= 0.005:
         text += f", after costs of {_n(winner.cost_drag)}"
     if verdict.drift_separated and math.isfinite(verdict.expected_with_drift):
-        text += f". If the market keeps its drift, expect {_n(verdict.expected_with_drift)}"
+        as_traded = _n(verdict.expected_with_drift)
+        text += f". As traded, unhedged, expect {as_traded} if the market keeps its drift"
     return f"{text}."
 
 
