@@ -47,15 +47,16 @@ def measure(rule: str, trials: int, bars: int) -> str:
 
 
 def main() -> None:
-    prices = MARKETS["null_hourly"](2027, 50_000)
-    for rule, trials in (("dip", 100_000), ("sma_cross", 20_000)):
-        one, two = (partial(qo.sweep, prices, rule, GRIDS[rule](trials), workers=n) for n in (1, 2))
-        race(f"{rule}, {trials:,} trials on two threads", two, "one thread", one)
     sizes = [(100_000, 50_000), (1_000_000, 50_000), (1000, 500_000), (1000, 5_000_000)]
     for rule in GRIDS:
         for trials, bars in sizes:
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
                 print(fresh.submit(measure, rule, trials, bars).result(), flush=True)
+    # Last, as a new process starts from its parent's peak of memory.
+    prices = MARKETS["null_hourly"](2027, 50_000)
+    for rule, trials in (("dip", 100_000), ("sma_cross", 20_000)):
+        one, two = (partial(qo.sweep, prices, rule, GRIDS[rule](trials), workers=n) for n in (1, 2))
+        race(f"{rule}, {trials:,} trials on two threads", two, "one thread", one)
 
 
 if __name__ == "__main__":

@@ -78,7 +78,7 @@ def _rank(values: Floats, close: Floats, ranks: Ranks) -> int:
     return known
 
 
-@kernel()
+@kernel(nogil=False)  # it ends sooner than the GIL changes hands
 def _exceeds(
     upper: Floats,
     upper_ranks: Ranks,

@@ -61,7 +61,6 @@ class SignalBatch:
         self._strategy, self._history = strategy, history
         self._applies_side = "side" not in strategy.arguments
         active, short = np.zeros((2, count, history.length // 64 + 1), np.uint64)
-        self._active_bytes = active.view(np.uint8)[:, : (history.length + 7) // 8]
         self.packed = Signals(active, short, np.zeros(count, np.bool_), np.empty((count, 0)))
         #: The first bar on which every signal put here so far is warmed up.
         self.ready = 0
@@ -94,7 +93,7 @@ class SignalBatch:
         self.ready = max(self.ready, ready)
 
     def _put_truths(self, row: int, signal: Bools, side: str | None, ready: int) -> None:
-        self._active_bytes[row] = np.packbits(signal, bitorder="little")
+        _pack_truths(np.ascontiguousarray(signal), self.packed.active, row)
         if side == "short":
             self.packed.short[row] = self.packed.active[row]
         elif side == "both":
@@ -152,6 +151,19 @@ def _leading_blanks(signal: Floats) -> int:
     first = int(blank.argmin())
     says_flat = not blank[first:].any() or (signal == 0).any()
     return first if says_flat else 0
+
+
+@kernel(nogil=False)  # unlike np.packbits, which would stall threads by handing the GIL over
+def _pack_truths(signal: Bools, rows: Words, row: int) -> None:
+    """Write a bit for each bar. One product gathers the bits of eight bytes in the highest."""
+    whole = len(signal) // 8 * 8
+    eights, packed = signal[:whole].view(np.uint64), rows[row].view(np.uint8)
+    low = uint64(0x7F7F7F7F7F7F7F7F)
+    for at in range(len(eights)):
+        truths = ((eights[at] & low) + low | eights[at]) & ~low
+        packed[at] = truths * uint64(0x0002040810204081) >> uint64(56)
+    for bar in range(whole, len(signal)):
+        packed[bar // 8] |= signal[bar] << bar % 8
 
 
 @kernel()
