@@ -62,7 +62,7 @@ def find_assets(table: Table, reading: Reading) -> list[Asset]:
     chosen = _chosen(table, reading.columns or {})
     keys = _keys(table, chosen)
     others = [name for name in frame.columns if name not in keys.values()]
-    others = [name for name in others if pd.notna(frame[name].array).any()]
+    others = [name for name in others if _is_filled(frame[name])]
     numeric = [name for name in others if _holds_numbers(frame[name])]
     numeric = [name for name in numeric if not name.startswith("Unnamed: ")] or numeric
     groups = _by_name(table, others, numeric, chosen, reading.symbol)
@@ -135,6 +135,11 @@ def _keys(table: Table, chosen: Roles) -> Roles:
 
 def _holds_numbers(cells: pd.Series) -> bool:
     return cells.dtype.kind in "fiu" or mostly(cells, is_number)
+
+
+def _is_filled(cells: pd.Series) -> bool:
+    """Whether any cell has a value; the first few nearly always tell."""
+    return any(pd.notna(part).any() for part in (cells.array[:100], cells.array))
 
 
 def _extras(frame: pd.DataFrame, numeric: list[str], roles: Roles) -> list[str]:

@@ -96,6 +96,8 @@ class _Bars:
 
     def refuse_impossible(self) -> None:
         for role, values in self.values.items():
+            if values.min(initial=1) > 0 and values.max(initial=1) < np.inf:
+                continue
             wrong = np.isinf(values) if role == "volume" else np.isinf(values) | (values <= 0)
             if wrong[:1].any() and role in ("open", "high", "low"):
                 # Many histories begin with closes alone, and zeros for the rest.

@@ -8,6 +8,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from typing import IO
 
@@ -44,6 +45,12 @@ def delimited_table(stream: IO[bytes], head: str, encoding: str) -> Table:
         [[row[i] for row in data if i < len(row)] for i in numeric], separator
     )
 
+    # Skipping spaces slows the parser by a quarter, and bare numbers are read without it.
+    padded = len(numeric) < width or any(" " in line for line in lines[layout.start :])
+    read_rows = partial(
+        _read_rows, layout=layout, separator=separator, decimal=decimal, padded=padded
+    )
+
     @contextmanager
     def body_text() -> Iterator[IO[str]]:
         stream.seek(0)
@@ -60,12 +67,12 @@ def delimited_table(stream: IO[bytes], head: str, encoding: str) -> Table:
             raise _too_wide(number, lines[number - 1], width)
     try:
         with body_text() as text:
-            body = _read_rows(text, layout, separator, decimal, None)
+            body = read_rows(text)
     except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
         with body_text() as text:
             count = _rows_above_footer(text, layout, separator, error)
         with body_text() as text:
-            body = _read_rows(text, layout, separator, decimal, count)
+            body = read_rows(text, count=count)
     return layout.table(body, decimal, notes)
 
 
@@ -83,7 +90,12 @@ def _records(lines: list[str]) -> list[str]:
 
 
 def _read_rows(
-    text: IO[str], layout: Layout, separator: str, decimal: str, count: int | None
+    text: IO[str],
+    layout: Layout,
+    separator: str,
+    decimal: str,
+    padded: bool,
+    count: int | None = None,
 ) -> pd.DataFrame:
     with warnings.catch_warnings():
         # A remark among numbers makes a column of mixed types, which is sorted out cell by cell.
@@ -97,7 +109,7 @@ def _read_rows(
             index_col=False,
             nrows=count,
             dtype={i: object for i, held in enumerate(layout.kinds) if held == STAMP},
-            skipinitialspace=True,
+            skipinitialspace=padded,
             skip_blank_lines=False,  # so that a row's number is its line's
             keep_default_na=False,  # "NA" is a ticker
             na_values=["", "NaN", "nan", "null", "NULL"],
