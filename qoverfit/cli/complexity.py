@@ -9,7 +9,6 @@ import click
 from qoverfit.cli import options
 from qoverfit.cli.output import present
 from qoverfit.cli.reading import reading_options
-from qoverfit.cli.values import parse_grid
 
 _settings = options.grouped(
     "settings",
@@ -18,13 +17,7 @@ _settings = options.grouped(
         metavar="NAME|FILE.py[:NAME]",
         help="A bundled model or rule, or your own.  [default: ridge]",
     ),
-    grid=click.option(
-        "--grid",
-        multiple=True,
-        metavar="NAME=VALUES",
-        callback=lambda _, __, specs: parse_grid(specs) or None,
-        help="A rule's grid, or the values of a model's parameter to trace. Repeatable.",
-    ),
+    grid=options.grid_option("A rule's grid, or the values of a model's parameter to trace."),
     cv=click.option(
         "--cv",
         type=click.Choice(["walk-forward", "k-fold", "combinatorial"]),

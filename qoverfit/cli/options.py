@@ -119,15 +119,20 @@ judging_options = grouped(
     seed=click.option("--seed", type=int, help="Seeds every random draw.  [default: 0]"),
 )
 
-search_options = grouped(
-    "search",
-    grid=click.option(
+
+def grid_option(help_: str) -> Decorator:
+    return click.option(
         "--grid",
         multiple=True,
         metavar="NAME=VALUES",
         callback=lambda _, __, specs: parse_grid(specs) or None,
-        help="Values to try: hold=24h,48h or drop=0.02:0.10:0.01. Repeatable.",
-    ),
+        help=f"{help_} Repeatable.",
+    )
+
+
+search_options = grouped(
+    "search",
+    grid=grid_option("Values to try: hold=24h,48h or drop=0.02:0.10:0.01."),
     where=click.option("--where", metavar="CONDITION", help='A constraint such as "fast < slow".'),
     sample=click.option("--sample", type=int, help="Try only this many points of the grid."),
     sampler=click.option(

@@ -11,9 +11,10 @@ import pandas as pd
 
 from qoverfit._arrays import Floats, Ints
 from qoverfit.engine import rolling
-from qoverfit.engine.history import PRICES, History, read_only
+from qoverfit.engine.history import History, read_only
 from qoverfit.errors import InputError
 from qoverfit.market.clock import Clock, Window
+from qoverfit.market.roles import PRICES
 
 Value = TypeVar("Value")
 Method = TypeVar("Method", bound=Callable[..., Any])

@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from qoverfit._arrays import Floats, Ints
-from qoverfit.engine.history import PRICES, History
+from qoverfit.engine.history import History
 from qoverfit.engine.leg import Leg
 from qoverfit.engine.rules import Strategy
 from qoverfit.engine.signals import call
 from qoverfit.errors import InputError
 from qoverfit.market.clock import Clock
+from qoverfit.market.roles import PRICES
 
 #: A leak belongs to the rule, so the first bars of a long history show it as well as all would.
 _SPAN = 20_000

@@ -13,8 +13,8 @@ from qoverfit.engine.memory import BUDGET, Memory
 from qoverfit.errors import InputError, unknown
 from qoverfit.market.clock import Clock, Window
 from qoverfit.market.market import Market
+from qoverfit.market.roles import PRICES
 
-PRICES = ("open", "high", "low", "close")
 _SLAB_BYTES = 2**24
 
 
